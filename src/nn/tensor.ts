@@ -12,3 +12,8 @@ export type Tensors = Record<string, Tensor>;
 export function tensor<Data extends TensorData>(data: Data, shape = [data.length]): Tensor<Data> {
   return { shape, data };
 }
+
+/** The same memory, as bytes. */
+export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
