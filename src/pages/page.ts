@@ -45,6 +45,8 @@ export interface Page {
   pixels(size: Size): Promise<Grey>;
   /** Boxes around words, found in the ink without OCR. */
   boxes(): Promise<Box[]>;
+  /** Whether the file has its own words, so that `words` needs no OCR. */
+  hasText(): Promise<boolean>;
   /** The file's own words if it has them, else those that OCR reads. */
   words(): Promise<Word[]>;
   /** Whether there is nothing on it but paper, dust and scanner shadow. Never runs OCR. */

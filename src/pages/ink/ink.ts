@@ -1,0 +1,87 @@
+import type { Box, Grey, Size } from "../page.js";
+import { findLines, type Line, letterHeight, splitWords } from "./lines.js";
+import { findMarks, heightOf, type Mark, widthOf } from "./marks.js";
+import { findRuns, type Runs, withoutRules } from "./runs.js";
+
+/** What is printed on an image, in its pixels. */
+export interface Ink {
+  image: Grey;
+  runs: Runs;
+  /** Without rules and table lines. */
+  marks: Mark[];
+  lines: Line[];
+}
+
+/** Ink is looked for in at most this many pixels: A4 at about 115 dpi. */
+const INK_PIXELS = 1_300_000;
+
+/** `size`, scaled down if need be to about this many pixels. */
+export function within(size: Size, pixels: number): Size {
+  return scaled(size, Math.min(1, Math.sqrt(pixels / (size.width * size.height))));
+}
+
+export function scaled({ width, height }: Size, scale: number): Size {
+  const side = (length: number) => Math.max(1, Math.round(length * scale));
+  return { width: side(width), height: side(height) };
+}
+
+/** The size at which a sheet's ink is looked for. */
+export const inkSize = (size: Size): Size => within(size, INK_PIXELS);
+
+/** A length that grows with the image whatever its shape: a hundredth of a square page's side. */
+const unitOf = ({ width, height }: Size): number => Math.max(7, Math.sqrt(width * height) / 100);
+
+export function findInk(image: Grey): Ink {
+  const unit = unitOf(image);
+  const runs = findRuns(image);
+  const marks = findMarks(withoutRules(runs, image.width, 7 * unit));
+  return { image, runs, marks, lines: findLines(marks, 8 * unit) };
+}
+
+/** A box in pixels, as fractions of the image. */
+export function fractions(box: Box, { width, height }: Size): Box {
+  const share = (value: number, whole: number) => Math.min(1, Math.max(0, value / whole));
+  return {
+    left: share(box.left, width),
+    top: share(box.top, height),
+    right: share(box.right, width),
+    bottom: share(box.bottom, height),
+  };
+}
+
+export function wordBoxes({ lines, image }: Ink): Box[] {
+  return lines.flatMap(splitWords).map((box) => fractions(box, image));
+}
+
+/** Whether all its ink is dust, punch holes, or the scanner's marks along the edges. */
+export function isBlank({ image, runs }: Ink): boolean {
+  const unit = unitOf(image);
+  const inMargin = (box: Box, share: number) =>
+    box.right < share * image.width ||
+    box.left > (1 - share) * image.width ||
+    box.bottom < share * image.height ||
+    box.top > (1 - share) * image.height;
+  const atEdge = (box: Box) =>
+    Math.min(box.left, box.top, image.width - box.right, image.height - box.bottom) < unit;
+  const isHole = (mark: Mark) =>
+    inMargin(mark, 0.13) &&
+    mark.area > 0.6 * widthOf(mark) * heightOf(mark) &&
+    mark.area > unit ** 2;
+  const all = findMarks(runs);
+  const marks = all.filter((mark) => !atEdge(mark) && !inMargin(mark, 0.015) && !isHole(mark));
+  const isDrawing = (mark: Mark) => Math.min(widthOf(mark), heightOf(mark)) > 2.5 * unit;
+  const isWriting = (line: Line) =>
+    letterHeight(line) > 0.5 * unit &&
+    widthOf(line) > 1.5 * letterHeight(line) &&
+    line.marks.reduce((sum, mark) => sum + mark.area, 0) > 0.5 * unit ** 2;
+  const inkArea = all.reduce((sum, mark) => sum + mark.area, 0);
+  return (
+    inkArea < 0.15 * image.width * image.height &&
+    !marks.some(isDrawing) &&
+    ![marks, marks.map(transposed)].some((way) => findLines(way, 8 * unit).some(isWriting))
+  );
+}
+
+export function transposed({ left, top, right, bottom, area }: Mark): Mark {
+  return { left: top, top: left, right: bottom, bottom: right, area };
+}
