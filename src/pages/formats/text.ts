@@ -1,0 +1,49 @@
+import { PagesortError } from "../../errors.js";
+import { checkLimit } from "../limits.js";
+import type { Sheet, Word } from "../page.js";
+import type { File } from "./file.js";
+import type { Reader } from "./reader.js";
+
+/** Plain text is one page that has words and no pixels. */
+export function openText(file: File): Reader {
+  checkLimit(file.name, file.size, "bytes of plain text");
+  const text = decode(file);
+  const sheet: Sheet = {
+    size: null,
+    async render() {
+      throw new PagesortError("NO_STREAM", `${file.name} is plain text and has no picture`);
+    },
+    text: async () => wordsOf(text),
+  };
+  return { pageCount: 1, sheet: async () => sheet };
+}
+
+function decode(file: File): string {
+  const bytes = file.read(0, file.size);
+  try {
+    if (bytes.includes(0)) throw new Error("it holds a null byte");
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch (cause) {
+    const remedy = "save it as UTF-8";
+    throw new PagesortError("UNSUPPORTED", `${file.name} is not UTF-8 text`, { remedy, cause });
+  }
+}
+
+/** Boxes are those of a typewriter whose page just holds the text. */
+function wordsOf(text: string): Word[] {
+  const lines = text
+    .normalize("NFC")
+    .split(/[\n\r\f\u2028\u2029]/)
+    .filter((line) => /\S/.test(line));
+  const columns = lines.reduce((most, line) => Math.max(most, line.trimEnd().length), 0);
+  return lines.flatMap((characters, line) =>
+    Array.from(characters.matchAll(/\S+/g), ({ 0: word, index }) => ({
+      text: word,
+      line,
+      left: index / columns,
+      top: line / lines.length,
+      right: (index + word.length) / columns,
+      bottom: (line + 1) / lines.length,
+    })),
+  );
+}
