@@ -1,0 +1,115 @@
+/** One document's true class beside what was said of it. */
+export interface Outcome {
+  truth: string;
+  /** The best guess, accepted or not. Null if there is none, as for an unreadable file. */
+  guess: string | null;
+  confidence: number;
+  accepted: boolean;
+}
+
+export interface ClassMetrics {
+  precision: number;
+  recall: number;
+  f1: number;
+  /** How many documents are truly of this class. */
+  support: number;
+}
+
+/** All as fractions. */
+export interface Metrics {
+  /** Right best guesses, of all documents. */
+  accuracy: number;
+  /** Mean F1 over the classes that occur, as truth or as guess. */
+  macroF1: number;
+  /** Accepted answers, of all documents. */
+  coverage: number;
+  /** Right answers, of those accepted. Null if none was. */
+  acceptedAccuracy: number | null;
+  /** The mean gap between confidence and accuracy, over ten bins of equal width. */
+  calibrationError: number;
+  perClass: Record<string, ClassMetrics>;
+  /** `confusion[truth][guess]` counts documents. */
+  confusion: Record<string, Record<string, number>>;
+}
+
+const isRight = ({ truth, guess }: Outcome) => truth === guess;
+const ratio = (part: number, whole: number) => (whole === 0 ? 0 : part / whole);
+
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
+export function mean(values: number[]): number {
+  return ratio(sum(values), values.length);
+}
+
+/** The `share` quantile, interpolated between neighbours as R's and NumPy's default is. */
+export function quantile(values: ArrayLike<number>, share: number): number {
+  const sorted = Float64Array.from(values).sort();
+  const position = share * (sorted.length - 1);
+  const below = sorted[Math.floor(position)]!;
+  return below + (position % 1) * (sorted[Math.ceil(position)]! - below);
+}
+
+export function measure(outcomes: Outcome[]): Metrics {
+  const named = outcomes.flatMap(({ truth, guess }) => (guess === null ? [truth] : [truth, guess]));
+  const classes = [...new Set(named)].sort();
+  const byClass = <T>(value: (name: string) => T) =>
+    Object.fromEntries(classes.map((name) => [name, value(name)]));
+
+  const confusion = byClass(() => byClass(() => 0));
+  const support = byClass(() => 0);
+  for (const { truth, guess } of outcomes) {
+    support[truth]!++;
+    if (guess !== null) confusion[truth]![guess]!++;
+  }
+  const perClass = byClass((name) => {
+    const right = confusion[name]![name]!;
+    const guessed = sum(classes.map((truth) => confusion[truth]![name]!));
+    const f1 = ratio(2 * right, guessed + support[name]!);
+    const recall = ratio(right, support[name]!);
+    return { precision: ratio(right, guessed), recall, f1, support: support[name]! };
+  });
+  const accepted = outcomes.filter((outcome) => outcome.accepted);
+  const gaps = reliability(outcomes).map((b) => b.count * Math.abs(b.confidence - b.accuracy));
+  return {
+    accuracy: accuracyOf(outcomes),
+    macroF1: mean(Object.values(perClass).map(({ f1 }) => f1)),
+    coverage: ratio(accepted.length, outcomes.length),
+    acceptedAccuracy: accepted.length === 0 ? null : accuracyOf(accepted),
+    calibrationError: ratio(sum(gaps), outcomes.length),
+    perClass,
+    confusion,
+  };
+}
+
+function accuracyOf(outcomes: Outcome[]): number {
+  return ratio(outcomes.filter(isRight).length, outcomes.length);
+}
+
+/** The points of a reliability plot: those of ten bins of confidence that hold anything. */
+export function reliability(outcomes: Outcome[]) {
+  const bins = Array.from({ length: 10 }, (): Outcome[] => []);
+  for (const outcome of outcomes) bins[Math.min(9, Math.floor(outcome.confidence * 10))]!.push(outcome);
+  return bins
+    .filter((bin) => bin.length > 0)
+    .map((bin) => ({
+      count: bin.length,
+      confidence: mean(bin.map(({ confidence }) => confidence)),
+      accuracy: accuracyOf(bin),
+    }));
+}
+
+/** The chance that a positive scores above a negative, ties counting half (Mann and Whitney). */
+export function auroc(positives: number[], negatives: number[]): number {
+  const sorted = Float64Array.from(negatives).sort();
+  let [below, atMost, wins] = [0, 0, 0];
+  for (const score of Float64Array.from(positives).sort()) {
+    while (sorted[below]! < score) below++;
+    while (sorted[atMost]! <= score) atMost++;
+    wins += (below + atMost) / 2;
+  }
+  return ratio(wins, positives.length * negatives.length);
+}
