@@ -51,7 +51,9 @@ export function fitBlend(cases: Case[], prior: Prior): number[] {
   let coefficients = prior.mean;
   let here = objective(cases, coefficients, prior, smoothing);
   for (let iteration = 0; iteration < 40; iteration++) {
-    const free = coefficients.flatMap((value, t) => (value > 0 || here.gradient[t]! < 0 ? [t] : []));
+    const free = coefficients.flatMap((value, t) =>
+      value > 0 || here.gradient[t]! < 0 ? [t] : [],
+    );
     if (free.length === 0) break;
     const newton = solve(
       here.hessian.selection(free, free),

@@ -92,7 +92,8 @@ function accuracyOf(outcomes: Outcome[]): number {
 /** The points of a reliability plot: those of ten bins of confidence that hold anything. */
 export function reliability(outcomes: Outcome[]) {
   const bins = Array.from({ length: 10 }, (): Outcome[] => []);
-  for (const outcome of outcomes) bins[Math.min(9, Math.floor(outcome.confidence * 10))]!.push(outcome);
+  for (const outcome of outcomes)
+    bins[Math.min(9, Math.floor(outcome.confidence * 10))]!.push(outcome);
   return bins
     .filter((bin) => bin.length > 0)
     .map((bin) => ({

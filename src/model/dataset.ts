@@ -1,0 +1,64 @@
+import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { PagesortError, readError } from "../errors.js";
+import type { Source } from "../pages/scan.js";
+import { speller } from "./spelling.js";
+import { isClutter, walk } from "./walk.js";
+
+/** A document and its class. */
+export interface Labelled {
+  source: Source;
+  label: string;
+}
+
+/** A file or row that was left out. The reason names it too. */
+export interface Skipped {
+  file: string;
+  reason: string;
+}
+
+export interface Dataset {
+  documents: Labelled[];
+  skipped: Skipped[];
+}
+
+const MAX_MANIFEST_BYTES = 500 * 2 ** 20;
+
+/** Lists a folder of class folders, a CSV manifest, or one of RVL-CDIP's label files. */
+export async function readDataset(path: string): Promise<Dataset> {
+  const unreadable = (error: unknown) => Promise.reject(readError(error, path));
+  const info = await stat(path).catch(unreadable);
+  if (!info.isDirectory() && info.size > MAX_MANIFEST_BYTES) {
+    const remedy = "save the texts as files, and list their paths";
+    throw new PagesortError("TOO_LARGE", `${path} is over the 500 MB of a manifest`, { remedy });
+  }
+  const dataset = info.isDirectory()
+    ? await readFolders(path).catch(unreadable)
+    : (await import("./manifest.js")).readManifest(path, await readFile(path).catch(unreadable));
+  if (dataset.documents.length === 0) {
+    const remedy = info.isDirectory() ? "make a folder in it for each class, with its files" : undefined;
+    throw new PagesortError("BAD_DATA", `${path} holds no labelled documents`, { remedy });
+  }
+  const respell = speller([]);
+  for (const document of dataset.documents) document.label = respell(document.label);
+  return dataset;
+}
+
+async function readFolders(root: string): Promise<Dataset> {
+  const dataset: Dataset = { documents: [], skipped: [] };
+  const realRoot = await realpath(root);
+  for (const label of (await readdir(root)).filter((name) => !isClutter(name)).sort()) {
+    const folder = join(root, label);
+    const before = dataset.documents.length;
+    let reason = "is an empty class folder";
+    // A link back to the root would put every class into this one.
+    for await (const path of walk(folder, new Set([realRoot]))) {
+      if (path === folder) reason = "is not in a class folder";
+      else dataset.documents.push({ source: { name: path, path }, label });
+    }
+    if (dataset.documents.length === before) {
+      dataset.skipped.push({ file: folder, reason: `${folder} ${reason}` });
+    }
+  }
+  return dataset;
+}

@@ -1,0 +1,29 @@
+import { readdir, realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+
+const CLUTTER = /^(\.|~\$)|^((eh)?thumbs\.db|desktop\.ini|__macosx|@eadir|\$recycle\.bin|icon\r)$/i;
+
+/** Hidden files, and what operating systems, file servers and editors leave in folders. */
+export function isClutter(name: string): boolean {
+  return CLUTTER.test(name);
+}
+
+/**
+ * The path itself or, for a folder, every file below it, in name order. Links are followed, and each
+ * folder is entered once; `entered` holds their real paths. What cannot be listed is yielded as it
+ * is, so that reading it names the fault.
+ */
+export async function* walk(path: string, entered = new Set<string>()): AsyncGenerator<string> {
+  const entries = await readdir(path, { withFileTypes: true }).catch(() => null);
+  if (!entries) return yield path;
+  const real = await realpath(path).catch(() => path);
+  if (entered.has(real)) return;
+  entered.add(real);
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    if (isClutter(entry.name)) continue;
+    const child = join(path, entry.name);
+    const target = entry.isSymbolicLink() ? await stat(child).catch(() => null) : entry;
+    if (!target || target.isFile()) yield child;
+    else if (target.isDirectory()) yield* walk(child, entered);
+  }
+}

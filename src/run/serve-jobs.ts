@@ -1,0 +1,33 @@
+import { asError } from "../errors.js";
+import type { Job, JobContext } from "../model/job.js";
+import type { FromWorker, ToWorker } from "./messages.js";
+
+/** Finds a job by name, importing its module only then, so that a worker starts quickly. */
+export type JobTable = Record<string, () => Promise<Job>>;
+
+/** The child's side of the local pool: runs the jobs that its parent sends, one at a time. */
+export function serveJobs(jobs: JobTable): void {
+  const send = (message: FromWorker) => void process.send?.(message, () => {});
+  let deliver = (_: Uint8Array) => {};
+  const context: JobContext = {
+    report: (progress) => send({ kind: "progress", progress }),
+    startPage: () => send({ kind: "page" }),
+    attachment: () =>
+      new Promise((resolve) => {
+        deliver = resolve;
+        send({ kind: "attachment" });
+      }),
+  };
+  process.on("message", async (message: ToWorker) => {
+    if (message.kind === "attachment") return deliver(message.bytes);
+    try {
+      const job = await jobs[message.job]!();
+      send({ kind: "done", output: await job.run(message.input as never, context) });
+    } catch (error) {
+      send({ kind: "failed", error: asError(error, "INTERNAL", `${message.job} failed`).toJSON() });
+    }
+  });
+  // A terminal signals the whole process group. The parent decides what happens to work in hand.
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+  process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
+}
