@@ -36,7 +36,9 @@ export async function readDataset(path: string): Promise<Dataset> {
     ? await readFolders(path).catch(unreadable)
     : (await import("./manifest.js")).readManifest(path, await readFile(path).catch(unreadable));
   if (dataset.documents.length === 0) {
-    const remedy = info.isDirectory() ? "make a folder in it for each class, with its files" : undefined;
+    const remedy = info.isDirectory()
+      ? "make a folder in it for each class, with its files"
+      : undefined;
     throw new PagesortError("BAD_DATA", `${path} holds no labelled documents`, { remedy });
   }
   const respell = speller([]);

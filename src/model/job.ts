@@ -64,7 +64,8 @@ export async function* inParallel<Item, Result>(
 
   const feeding = (async () => {
     for await (const item of items) {
-      while (!stopped && (started - finished >= width || started - yielded >= ahead)) await change();
+      while (!stopped && (started - finished >= width || started - yielded >= ahead))
+        await change();
       if (stopped) return;
       const index = started++;
       const result = work(item);

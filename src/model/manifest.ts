@@ -6,8 +6,11 @@ import type { Dataset } from "./dataset.js";
 import { folded } from "./spelling.js";
 
 /** RVL-CDIP's classes, in the order of the numbers in its label files. */
-const RVL_CDIP = `letter form email handwritten advertisement scientific_report scientific_publication
-  specification file_folder news_article budget invoice presentation questionnaire resume memo`.split(/\s+/);
+const RVL_CDIP =
+  `letter form email handwritten advertisement scientific_report scientific_publication
+  specification file_folder news_article budget invoice presentation questionnaire resume memo`.split(
+    /\s+/,
+  );
 
 const COLUMNS = ["label", "path", "text"];
 const HEADER_WITHIN = 50;
@@ -42,7 +45,9 @@ export function readManifest(path: string, bytes: Buffer): Dataset {
     const [label = "", file = "", text = ""] = COLUMNS.map((name) => cells[columns.indexOf(name)]);
     const name = `${path}, row ${index + 1}`;
     if (`${label}${file}${text}`.includes("\ufffd") && !bytes.includes("\ufffd")) {
-      throw new PagesortError("BAD_DATA", `${name} is not UTF-8`, { remedy: 'save it as "CSV UTF-8"' });
+      throw new PagesortError("BAD_DATA", `${name} is not UTF-8`, {
+        remedy: 'save it as "CSV UTF-8"',
+      });
     }
     if (cells.slice(columns.length).some((cell) => cell !== "")) {
       const remedy = `put quotes around values that hold "${delimiter}"`;
@@ -80,10 +85,17 @@ function readLabelFile(path: string, bytes: Buffer, locate: ReturnType<typeof lo
     const label = RVL_CDIP[Number(number)];
     if (file && label) return void documents.push({ source: locate(`${images}/${file}`), label });
     throw documents.length > 0
-      ? new PagesortError("BAD_DATA", `${path}, line ${index + 1} is not a path and a class from 0 to 15`)
-      : new PagesortError("BAD_DATA", `${path} has no header row with "label", and "path" or "text"`, {
-          remedy: "give a CSV file that has one, or a folder of class folders",
-        });
+      ? new PagesortError(
+          "BAD_DATA",
+          `${path}, line ${index + 1} is not a path and a class from 0 to 15`,
+        )
+      : new PagesortError(
+          "BAD_DATA",
+          `${path} has no header row with "label", and "path" or "text"`,
+          {
+            remedy: "give a CSV file that has one, or a folder of class folders",
+          },
+        );
   });
   return { documents, skipped: [] };
 }

@@ -59,7 +59,10 @@ export function localPool(
       child.on("error", (error) => resolve(causeOf(error)));
     });
     const gone = ending.then((how) =>
-      end(worker, new PagesortError("CRASHED", `the worker on ${worker.task?.subject} died (${how})`)),
+      end(
+        worker,
+        new PagesortError("CRASHED", `the worker on ${worker.task?.subject} died (${how})`),
+      ),
     );
     const worker: Worker = { child, gone };
     child.on("message", (message: FromWorker) => hear(worker, message));
@@ -76,7 +79,10 @@ export function localPool(
     } else if (message.kind === "page") {
       const late = `a page of ${task.subject} took over ${timeout} s (--timeout)`;
       clearTimeout(worker.clock);
-      worker.clock = setTimeout(() => end(worker, new PagesortError("TIMEOUT", late)), timeout * 1000);
+      worker.clock = setTimeout(
+        () => end(worker, new PagesortError("TIMEOUT", late)),
+        timeout * 1000,
+      );
     } else {
       if (message.kind === "done") task.resolve(message.output);
       else task.reject(PagesortError.fromJSON(message.error));
@@ -126,7 +132,12 @@ export function localPool(
       if (signal) setMaxListeners(0, signal);
       let abort: () => void;
       return new Promise<Output>((resolve, reject) => {
-        const task: Task = { ...options, message: { kind: "run", job: name, input }, resolve, reject };
+        const task: Task = {
+          ...options,
+          message: { kind: "run", job: name, input },
+          resolve,
+          reject,
+        };
         abort = () => cancel(task);
         signal?.addEventListener("abort", abort);
         waiting.add(task);
