@@ -1,7 +1,11 @@
 import { PagesortError } from "../errors.js";
-import { findInk, inkSize, isBlank, scaled, within, wordBoxes } from "./ink/ink.js";
+import { findInk, inkSize, isBlank, wordBoxes } from "./ink/ink.js";
+import { type Turn, turnBox, turnImage, turnSize } from "./ink/turn.js";
 import { type Fetching, languageFile } from "./ocr/languages.js";
-import { readWithTesseract } from "./ocr/tesseract.js";
+import { findTurn, runsRightwards } from "./ocr/orientation.js";
+import { readLines } from "./ocr/read-lines.js";
+import { type Recogniser, recogniser } from "./ocr/recogniser.js";
+import { readWithTesseract, tesseractSize } from "./ocr/tesseract.js";
 import type { Grey, Page, Sheet, Size } from "./page.js";
 
 /** How pages are read. A model records it, so that it sees in use what it saw in training. */
@@ -15,7 +19,7 @@ export interface Reading {
 }
 
 /** Raised when a page's answers change: `words` for its words and boxes, `pixels` for the rest. */
-export const READING_VERSION = { pixels: 1, words: 1 };
+export const READING_VERSION = { pixels: 2, words: 2 };
 
 /** Fetches the language data that is not on this machine yet. Call it before workers start. */
 export async function prepareReading(reading: Reading, options: Fetching = {}): Promise<void> {
@@ -27,29 +31,67 @@ function once<T>(work: () => Promise<T>): () => Promise<T> {
   return () => (answer ??= work());
 }
 
-/** A page that works out each answer when first asked. No answer depends on the order of asking. */
-export function lazyPage(sheet: Sheet, number: number, reading: Reading): Page {
+/** The networks of those languages that the `lines` engine can read. */
+async function readersOf({ languages }: Reading): Promise<Recogniser[]> {
+  return (await Promise.all(languages.map(recogniser))).filter((reader) => reader !== undefined);
+}
+
+/** The sheet after a turn. Each size is rendered once, however many ways it is looked at. */
+function views(sheet: Sheet, size: Size) {
   const renders = new Map<string, Promise<Grey>>();
-  const pixels = async ({ width, height }: Size): Promise<Grey> => {
-    if (!sheet.size) throw new PagesortError("NO_STREAM", "plain text has no pixels");
+  const render = ({ width, height }: Size) => {
     const key = `${width}x${height}`;
     if (!renders.has(key)) renders.set(key, sheet.render({ width, height }));
     return renders.get(key)!;
   };
-  const text = once(() => sheet.text());
-  const ink = once(async () => findInk(await pixels(inkSize(sheet.size!))));
+  return (turn: Turn) => {
+    const pixels = async (wanted: Size) => turnImage(await render(turnSize(wanted, turn)), turn);
+    const turned = turnSize(size, turn);
+    const ink = once(async () => findInk(await pixels(inkSize(turned))));
+    return { turn, size: turned, pixels, ink };
+  };
+}
+
+/** Plain text has words and nothing to look at. */
+function textPage(text: Sheet["text"], number: number): Page {
+  const words = async () => (await text()) ?? [];
   return {
     number,
-    size: async () => sheet.size,
-    pixels,
-    boxes: once(async () => (sheet.size ? wordBoxes(await ink()) : [])),
-    hasText: async () => !sheet.size || (await text()) !== null,
+    size: async () => null,
+    pixels: () => Promise.reject(new PagesortError("NO_STREAM", "plain text has no pixels")),
+    boxes: async () => [],
+    hasText: async () => true,
+    words,
+    blank: async () => (await words()).length === 0,
+  };
+}
+
+/** A page that works out each answer when first asked. No answer depends on the order of asking. */
+export function lazyPage(sheet: Sheet, number: number, reading: Reading): Page {
+  const text = once(() => sheet.text());
+  if (!sheet.size) return textPage(text, number);
+  const view = views(sheet, sheet.size);
+  const asItIs = view(0);
+  const upright = once(async () => {
+    if (!reading.turn || runsRightwards((await text()) ?? [])) return asItIs;
+    const turn = await findTurn(await asItIs.ink(), () => readersOf(reading));
+    return turn === 0 ? asItIs : view(turn);
+  });
+  return {
+    number,
+    size: async () => (await upright()).size,
+    pixels: async (size) => (await upright()).pixels(size),
+    boxes: once(async () => wordBoxes(await (await upright()).ink())),
+    hasText: async () => (await text()) !== null,
     words: once(async () => {
+      const page = await upright();
       const own = await text();
-      if (own || !sheet.size) return own ?? [];
-      const size = within(scaled(sheet.size, 1.5), 4_000_000);
-      return readWithTesseract(await pixels(size), reading.languages);
+      if (own) return own.map((word) => turnBox(word, page.turn, { width: 1, height: 1 }));
+      const readers = reading.ocr === "lines" ? await readersOf(reading) : [];
+      return readers.length === reading.languages.length
+        ? readLines(page, await page.ink(), readers)
+        : readWithTesseract(await page.pixels(tesseractSize(page.size)), reading.languages);
     }),
-    blank: once(async () => !(await text())?.length && (!sheet.size || isBlank(await ink()))),
+    blank: once(async () => !(await text())?.length && isBlank(await asItIs.ink())),
   };
 }

@@ -1,7 +1,9 @@
 import type { Box, Grey, Size } from "../page.js";
 import { findLines, type Line, letterHeight, splitWords } from "./lines.js";
 import { findMarks, heightOf, type Mark, widthOf } from "./marks.js";
+import { findRows, type Row } from "./rows.js";
 import { findRuns, type Runs, withoutRules } from "./runs.js";
+import { type Turn, turnBox } from "./turn.js";
 
 /** What is printed on an image, in its pixels. */
 export interface Ink {
@@ -10,6 +12,7 @@ export interface Ink {
   /** Without rules and table lines. */
   marks: Mark[];
   lines: Line[];
+  rows(): Row[];
 }
 
 /** Ink is looked for in at most this many pixels: A4 at about 115 dpi. */
@@ -32,10 +35,19 @@ export const inkSize = (size: Size): Size => within(size, INK_PIXELS);
 const unitOf = ({ width, height }: Size): number => Math.max(7, Math.sqrt(width * height) / 100);
 
 export function findInk(image: Grey): Ink {
-  const unit = unitOf(image);
   const runs = findRuns(image);
-  const marks = findMarks(withoutRules(runs, image.width, 7 * unit));
-  return { image, runs, marks, lines: findLines(marks, 8 * unit) };
+  const marks = findMarks(withoutRules(runs, image.width, 7 * unitOf(image)));
+  const lines = linesOf({ marks, image }, 0);
+  let rows: Row[] | undefined;
+  return { image, runs, marks, lines, rows: () => (rows ??= findRows(lines)) };
+}
+
+/** The lines that the marks would make if the image were turned. */
+export function linesOf({ marks, image }: Pick<Ink, "marks" | "image">, turn: Turn): Line[] {
+  return findLines(
+    marks.map((mark) => turnBox(mark, turn, image)),
+    8 * unitOf(image),
+  );
 }
 
 /** A box in pixels, as fractions of the image. */
@@ -78,10 +90,6 @@ export function isBlank({ image, runs }: Ink): boolean {
   return (
     inkArea < 0.15 * image.width * image.height &&
     !marks.some(isDrawing) &&
-    ![marks, marks.map(transposed)].some((way) => findLines(way, 8 * unit).some(isWriting))
+    !([0, 1] as const).some((turn) => linesOf({ marks, image }, turn).some(isWriting))
   );
-}
-
-export function transposed({ left, top, right, bottom, area }: Mark): Mark {
-  return { left: top, top: left, right: bottom, bottom: right, area };
 }

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import type { Worker as Thread } from "node:worker_threads";
 import type { Worker } from "tesseract.js";
 import { asError } from "../../errors.js";
-import { fractions } from "../ink/ink.js";
-import type { Grey, Word } from "../page.js";
+import { fractions, scaled, within } from "../ink/ink.js";
+import type { Grey, Size, Word } from "../page.js";
 import { languageData } from "./languages.js";
 
 /** One engine at a time, for the languages last asked for: each takes over 100 MB. */
@@ -60,6 +60,9 @@ async function recognise(image: Grey, languages: string[]): Promise<Word[]> {
     thread.unref();
   }
 }
+
+/** Tesseract reads coarse scans better when they are enlarged, and gains little past 200 dpi. */
+export const tesseractSize = (size: Size): Size => within(scaled(size, 1.5), 4e6);
 
 /** Reads a page with the whole of Tesseract: its layout analysis, beam search and dictionaries. */
 export function readWithTesseract(image: Grey, languages: string[]): Promise<Word[]> {

@@ -1,0 +1,66 @@
+import { type Ink, linesOf } from "../ink/ink.js";
+import { findRows, type Row } from "../ink/rows.js";
+import { type Turn, turnImage } from "../ink/turn.js";
+import type { Word } from "../page.js";
+import { confidenceOf, type Guess, type Recogniser, sample } from "./recogniser.js";
+
+/** The fewest letters, in words that are read with confidence, for which a page is turned. */
+const ENOUGH = 10;
+
+const total = (rows: Row[], key: "letters" | "footing") =>
+  rows.reduce((sum, row) => sum + (row.legibility > 0 ? row[key] : 0), 0);
+
+/** Digits are left out: they read almost as well upside down, and are often stamped sideways. */
+function sureLetters(words: Guess[]): number {
+  const sure = words.filter(({ text, confidence }) => confidence >= 0.9 && /\p{L}{3}/u.test(text));
+  return sure.reduce((sum, { text }) => sum + text.match(/\p{L}/gu)!.length, 0);
+}
+
+/** Whether a file's own words show it to be upright: they are many, and run from left to right. */
+export function runsRightwards(words: Word[]): boolean {
+  const follows = (word: Word, before?: Word) =>
+    word.line === before?.line &&
+    word.left >= before.right &&
+    word.top < before.bottom &&
+    word.bottom > before.top;
+  const count = words.filter((word, i) => follows(word, words[i - 1])).length;
+  return count >= 20 && count > 0.5 * words.length;
+}
+
+/**
+ * The turn that makes a page upright, or 0 unless that is sure. Most pages are settled by their
+ * ink alone, since more letters rise above the line than hang below it (Caprari, 2000). For the
+ * rest, a few rows are read each way up.
+ */
+export async function findTurn(ink: Ink, readers: () => Promise<Recogniser[]>): Promise<Turn> {
+  const upright = ink.rows();
+  if (total(upright, "footing") > 3 * Math.sqrt(total(upright, "letters") + 1)) return 0;
+
+  const rowsOf = (turn: Turn) => findRows(linesOf(ink, turn));
+  const sideways = rowsOf(1);
+  const [across, down] = [total(upright, "letters"), total(sideways, "letters")];
+  const read = async (turn: Turn, rows: Row[]) => {
+    const likely = rows.filter((row) => row.legibility > -2);
+    let best = { turn, letters: 0, confidence: 0 };
+    if (likely.reduce((sum, row) => sum + row.letters, 0) < 0.6 * ENOUGH) return best;
+    const image = turnImage(ink.image, turn);
+    for (const reader of await readers()) {
+      const words = await sample(reader, image, likely);
+      const letters = sureLetters(words);
+      if (letters > best.letters) best = { turn, letters, confidence: confidenceOf(words) };
+    }
+    return best;
+  };
+
+  const asItIs = await read(0, upright);
+  if (asItIs.letters >= 3 * ENOUGH && asItIs.confidence >= 0.9 && down < 3 * across) return 0;
+  const others = [];
+  if (down < 3 * across + 100) others.push(await read(2, rowsOf(2)));
+  if (across < 3 * down + 100) others.push(await read(1, sideways), await read(3, rowsOf(3)));
+  const [best, next] = others.sort((a, b) => b.letters - a.letters);
+  const sure =
+    best!.letters >= ENOUGH + 1.5 * asItIs.letters &&
+    best!.letters >= 1.5 * (next?.letters ?? 0) &&
+    best!.confidence >= Math.max(0.78, asItIs.confidence + 0.05);
+  return sure ? best!.turn : 0;
+}
