@@ -6,6 +6,9 @@ export const LIMITS = {
   "bytes of plain text": 10_000_000,
   pages: 20_000,
   "pixels on a page": 700_000_000,
+  // For what cannot be shrunk as it is read: BMP, HEIC, old-style JPEG, JPEG 2000 with no levels.
+  "pixels decoded at once": 64_000_000,
+  "samples copied": 600_000_000,
 } as const;
 
 export function checkLimit(name: string, amount: number, what: keyof typeof LIMITS): void {

@@ -1,11 +1,11 @@
 import { asError, PagesortError } from "../errors.js";
 import { openFile, type Source, sha256 } from "./formats/file.js";
-import type { Reader } from "./formats/reader.js";
+import type { Reader, Samples } from "./formats/reader.js";
 import { identify } from "./formats/signatures.js";
 import { checkLimit } from "./limits.js";
 import type { Sheet } from "./page.js";
 
-export type { Source };
+export type { Samples, Source };
 
 /** An open document. It keeps no page: a sheet's memory goes when the sheet does. */
 export interface Scan {
@@ -16,9 +16,11 @@ export interface Scan {
   encrypted: boolean;
   /** @param number counted from 1 */
   sheet(number: number): Promise<Sheet>;
+  /** A page at full size, in its own colour and depth. A PDF is drawn at 300 dpi. */
+  samples(number: number): Promise<Samples>;
   /**
-   * A PDF or TIFF of just these pages, with nothing re-encoded. A part of an encrypted PDF keeps
-   * its passwords unless `decrypt` is set.
+   * A PDF or TIFF of just these pages, with nothing re-encoded. Unless `decrypt` is set, a part of
+   * an encrypted PDF is encrypted too, under the password that opened it.
    */
   cut(pages: number[], options?: { decrypt?: boolean }): Promise<Uint8Array>;
   close(): void;
@@ -65,13 +67,14 @@ export async function openScan(source: Source, options: { password?: string } = 
         remedy: `choose one from 1 to ${pageCount}`,
       });
     };
+    const pageName = (number: number) => (pageCount > 1 ? `page ${number} of ${name}` : name);
     return {
       sha256: sha256(file),
       format,
       pageCount,
       encrypted,
       async sheet(number) {
-        const what = pageCount > 1 ? `page ${number} of ${name}` : name;
+        const what = pageName(number);
         const { size, render, text } = await decoding(what, () => sheet(indexOf(number)));
         return {
           size,
@@ -79,6 +82,8 @@ export async function openScan(source: Source, options: { password?: string } = 
           text: () => decoding(what, text),
         };
       },
+      samples: (number) =>
+        decoding(pageName(number), async () => (await sheet(indexOf(number))).samples()),
       async cut(pages, { decrypt = false } = {}) {
         if (!cut) {
           throw new PagesortError("UNSUPPORTED", `${name} cannot be cut into parts`, {

@@ -5,11 +5,15 @@ import { halve, type Raster, resample } from "../resample.js";
 export interface Levels extends Size {
   /** The coarsest level worth decoding. Anything smaller is made from it. */
   coarsest: number;
+  /** How many times larger than the result a level must be, if levels alias. */
+  headroom?: number;
   decode(level: number): Raster | Promise<Raster>;
 }
 
 /** No level is decoded that has more pixels than this: A3 at 400 dpi, or A4 at 600. */
 const MOST_PIXELS = 36e6;
+
+const octaves = (ratio: number) => Math.floor(Math.log2(ratio));
 
 export function atLevel({ width, height }: Size, level: number): Size {
   return { width: Math.ceil(width / 2 ** level), height: Math.ceil(height / 2 ** level) };
@@ -17,7 +21,7 @@ export function atLevel({ width, height }: Size, level: number): Size {
 
 /** Renders from the coarsest level that is large enough, and decodes each level at most once. */
 export function renderer(levels: Levels): Sheet["render"] {
-  const { width, height, coarsest, decode } = levels;
+  const { width, height, coarsest, headroom = 1, decode } = levels;
   const finest = Math.max(0, Math.ceil(Math.log2((width * height) / MOST_PIXELS) / 2));
   const rasters = new Map<string, Promise<Raster>>();
   const raster = (level: number, halvings: number): Promise<Raster> => {
@@ -29,8 +33,8 @@ export function renderer(levels: Levels): Sheet["render"] {
   };
   const start = async (level: number) => decode(level);
   return async (size) => {
-    const spare = Math.floor(Math.log2(Math.min(width / size.width, height / size.height)));
-    const level = Math.max(finest, Math.min(coarsest, spare));
-    return resample(await raster(level, Math.max(0, spare - level - 1)), size);
+    const ratio = Math.min(width / size.width, height / size.height);
+    const level = Math.max(finest, Math.min(coarsest, octaves(ratio / headroom)));
+    return resample(await raster(level, Math.max(0, octaves(ratio) - level - 1)), size);
   };
 }

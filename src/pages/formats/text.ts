@@ -1,18 +1,20 @@
 import { PagesortError } from "../../errors.js";
 import { checkLimit } from "../limits.js";
-import type { Sheet, Word } from "../page.js";
+import type { Word } from "../page.js";
 import type { File } from "./file.js";
-import type { Reader } from "./reader.js";
+import type { Picture, Reader } from "./reader.js";
 
 /** Plain text is one page that has words and no pixels. */
 export function openText(file: File): Reader {
   checkLimit(file.name, file.size, "bytes of plain text");
   const text = decode(file);
-  const sheet: Sheet = {
+  const refuse = async () => {
+    throw new PagesortError("NO_STREAM", `${file.name} is plain text and has no picture`);
+  };
+  const sheet: Picture = {
     size: null,
-    async render() {
-      throw new PagesortError("NO_STREAM", `${file.name} is plain text and has no picture`);
-    },
+    render: refuse,
+    samples: refuse,
     text: async () => wordsOf(text),
   };
   return { pageCount: 1, sheet: async () => sheet };

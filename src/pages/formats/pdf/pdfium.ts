@@ -36,3 +36,19 @@ export function withMemory<T>(pdfium: Pdfium, length: number, use: (address: num
     free(address);
   }
 }
+
+export function objectsOf(pdfium: Pdfium, page: number): number[] {
+  const length = pdfium.FPDFPage_CountObjects(page);
+  return Array.from({ length }, (_, i) => pdfium.FPDFPage_GetObject(page, i));
+}
+
+const [IMAGE_OBJECT, FORM_OBJECT] = [3, 5];
+
+/** The object if it is an image, or the images that it groups. */
+export function imagesIn(pdfium: Pdfium, object: number): number[] {
+  const type = pdfium.FPDFPageObj_GetType(object);
+  if (type !== FORM_OBJECT) return type === IMAGE_OBJECT ? [object] : [];
+  return Array.from({ length: pdfium.FPDFFormObj_CountObjects(object) }, (_, i) =>
+    imagesIn(pdfium, pdfium.FPDFFormObj_GetObject(object, i)),
+  ).flat();
+}

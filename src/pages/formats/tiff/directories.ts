@@ -1,6 +1,6 @@
 // The container of TIFF 6.0 and BigTIFF: a chain of directories of fields, one directory a picture.
-import { checkLimit } from "../limits.js";
-import type { File } from "./file.js";
+import { checkLimit } from "../../limits.js";
+import type { File } from "../file.js";
 
 interface Field {
   type: number;

@@ -1,9 +1,10 @@
-import type { File } from "./file.js";
-import type { Reader } from "./reader.js";
-import { sharpSheet } from "./sharp.js";
-import { readTiff } from "./tiff-directories.js";
+import type { File } from "../file.js";
+import type { Reader } from "../reader.js";
+import { sharpPicture } from "../sharp.js";
+import { readTiff } from "./directories.js";
 
-const [SUBFILE_TYPE, X_RESOLUTION, Y_RESOLUTION] = [254, 282, 283];
+const [SUBFILE_TYPE, COMPRESSION, X_RESOLUTION, Y_RESOLUTION] = [254, 259, 282, 283];
+const OLD_STYLE_JPEG = 6;
 /** The bits of a subfile's type that mark a thumbnail or a transparency mask. */
 const NOT_A_PAGE = 0b101;
 
@@ -18,11 +19,15 @@ export function openTiff(file: File): Reader {
   const directory = (index: number) => tiff.directory(pages[index]!);
   return {
     pageCount: pages.length,
-    sheet(index) {
+    async sheet(index) {
       const page = directory(index);
-      const aspect = tiff.numbers(page, X_RESOLUTION)[0]! / tiff.numbers(page, Y_RESOLUTION)[0]!;
+      const ratio = tiff.numbers(page, X_RESOLUTION)[0]! / tiff.numbers(page, Y_RESOLUTION)[0]!;
       // No fax mode is further from square than 4 to 1: anything else is a wrong or missing field.
-      return sharpSheet(file.name, tiff.write([page]), aspect > 0.2 && aspect < 5 ? aspect : 1);
+      const aspect = ratio > 0.2 && ratio < 5 ? ratio : 1;
+      const bytes = tiff.write([page]);
+      return tiff.numbers(page, COMPRESSION)[0] === OLD_STYLE_JPEG
+        ? (await import("../magick.js")).magickPicture(file.name, bytes, "TIFF", aspect)
+        : sharpPicture(file.name, bytes, aspect);
     },
     cut: (indices) => tiff.write(indices.map(directory)),
   };

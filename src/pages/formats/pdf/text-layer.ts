@@ -1,7 +1,5 @@
-import type { Box, Word } from "../page.js";
-import { heap, type Pdfium, withMemory } from "./pdfium.js";
-
-const [IMAGE_OBJECT, FORM_OBJECT] = [3, 5];
+import type { Box, Word } from "../../page.js";
+import { heap, imagesIn, objectsOf, type Pdfium, withMemory } from "./pdfium.js";
 
 /** A page's text layer, or null where it has none, or garbage, or only a stamp on a picture. */
 export function textLayer(pdfium: Pdfium, page: number): Word[] | null {
@@ -94,8 +92,7 @@ function isMostlyPicture(pdfium: Pdfium, page: number): boolean {
   const display = displayer(pdfium, page);
   let covered = 0;
   withMemory(pdfium, 16, (rect) => {
-    for (let i = 0, count = pdfium.FPDFPage_CountObjects(page); i < count; i++) {
-      const object = pdfium.FPDFPage_GetObject(page, i);
+    for (const object of objectsOf(pdfium, page)) {
       if (imagesIn(pdfium, object).length === 0) continue;
       pdfium.FPDFPageObj_GetBounds(object, rect, rect + 4, rect + 8, rect + 12);
       const box = display(heap(pdfium).HEAPF32.subarray(rect / 4, rect / 4 + 4));
@@ -103,13 +100,4 @@ function isMostlyPicture(pdfium: Pdfium, page: number): boolean {
     }
   });
   return covered > 0.15;
-}
-
-/** The object if it is an image, or the images that it groups. */
-export function imagesIn(pdfium: Pdfium, object: number): number[] {
-  const type = pdfium.FPDFPageObj_GetType(object);
-  if (type !== FORM_OBJECT) return type === IMAGE_OBJECT ? [object] : [];
-  return Array.from({ length: pdfium.FPDFFormObj_CountObjects(object) }, (_, i) =>
-    imagesIn(pdfium, pdfium.FPDFFormObj_GetObject(object, i)),
-  ).flat();
 }

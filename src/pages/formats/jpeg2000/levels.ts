@@ -1,0 +1,99 @@
+// Decodes the LL band of one level from just the packets that it needs.
+import { checkLimit } from "../../limits.js";
+import { type Raster, toGrey } from "../../resample.js";
+import type { File } from "../file.js";
+import { type Codestream, MARKER, withComponents, writeCodestream } from "./codestream.js";
+import { decodePart1 } from "./openjpeg.js";
+import { decodeHighThroughput } from "./openjph.js";
+import { type Packet, readPackets } from "./packets.js";
+
+/** A band, and how many bytes of the file the decoder was given for it. */
+export type Band = Raster & { bytes: number };
+
+/** The components that make grey: colour is never decoded where luma stands apart. */
+function greyComponents({ components, luma }: Codestream): number[] {
+  return [...components.keys()].filter((index) => !luma || index === 0 || index === 3);
+}
+
+export function hasLevels(stream: Codestream): boolean {
+  const { plain, coding, components } = stream;
+  const isFull = (index: number) => components[index]!.dx * components[index]!.dy === 1;
+  const layeredHt = coding.highThroughput && coding.layers > 1;
+  return plain && !layeredHt && greyComponents(stream).every(isFull);
+}
+
+/** Checks every packet's length, and gives a function that decodes a level. */
+export function levelDecoder(file: File, stream: Codestream): (level: number) => Promise<Band> {
+  const tiles = stream.tiles.map((tile) => readPackets(file, stream, tile));
+  const decode = stream.coding.highThroughput ? decodeHighThroughput : decodePart1;
+  return async (level) => {
+    const scale = 2 ** level;
+    const width = Math.ceil(stream.x1 / scale) - Math.ceil(stream.x0 / scale);
+    const height = Math.ceil(stream.y1 / scale) - Math.ceil(stream.y0 / scale);
+    checkLimit(file.name, width * height, "pixels decoded at once");
+    const planes: Uint8Array[] = [];
+    let bytes = 0;
+    for (const component of greyComponents(stream)) {
+      const part = extract(file, stream, tiles, component, stream.coding.levels - level);
+      const plane = toBytes(await decode(part, level), stream.components[component]!.depth);
+      if (plane.length !== width * height) throw new Error("it decodes to another size");
+      planes.push(plane);
+      bytes += part.length;
+    }
+    // A band's sample stands on the first of the pixels that it sums up, not in their middle.
+    const edge = (origin: number) => (origin - 0.5) / scale + 0.5 - Math.ceil(origin / scale);
+    const [left, top] = [edge(stream.x0), edge(stream.y0)];
+    const frame = { left, top, width: stream.width / scale, height: stream.height / scale };
+    return { data: toGrey(interleave(planes), planes.length), width, height, frame, bytes };
+  };
+}
+
+/**
+ * A codestream of one component, in which packets above `resolution` are empty. One component is
+ * also all that the codecs' bindings return rightly at every depth.
+ */
+function extract(
+  file: File,
+  stream: Codestream,
+  tiles: Packet[][],
+  component: number,
+  resolution: number,
+) {
+  const empty = Buffer.from(stream.coding.endsHeaders ? [0, 0xff, 0x92] : [0]);
+  const bodies = tiles.map((packets) =>
+    packets
+      .filter((packet) => packet.component === component)
+      .map(({ start, end, resolution: own }) =>
+        own <= resolution ? file.read(start, end - start) : empty,
+      ),
+  );
+  const segments = stream.segments.flatMap((original) => {
+    const [marker, bytes] = [original.readUInt16BE(), Buffer.from(original)];
+    if (marker === MARKER.SIZ) return withComponents(bytes, component, 1);
+    if (marker === MARKER.COD) {
+      bytes[4]! &= ~2; // no start-of-packet markers
+      bytes[8] = 0; // no colour transform
+    }
+    if (marker === MARKER.QCC) return bytes[4] === component ? bytes.fill(0, 4, 5) : [];
+    return bytes;
+  });
+  return writeCodestream(segments, bodies);
+}
+
+function toBytes(decoded: Uint8Array, depth: number): Uint8Array {
+  if (depth === 8) return decoded;
+  const samples = depth > 8 ? new Uint16Array(decoded.buffer) : decoded;
+  const bytes = new Uint8ClampedArray(samples.length);
+  const scale = 255 / (2 ** depth - 1);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = samples[i]! * scale;
+  return new Uint8Array(bytes.buffer);
+}
+
+function interleave(planes: Uint8Array[]): Uint8Array {
+  if (planes.length === 1) return planes[0]!;
+  const samples = new Uint8Array(planes.length * planes[0]!.length);
+  planes.forEach((plane, channel) => {
+    for (let i = 0; i < plane.length; i++) samples[i * planes.length + channel] = plane[i]!;
+  });
+  return samples;
+}
