@@ -76,13 +76,29 @@ async function* fetchChunks(
       if (position >= end) break;
     }
   } catch (error) {
-    if (signal?.aborted) throw new PagesortError("ABORTED", `the download of ${url} was stopped`);
-    const cause = (error as Error).cause ?? error;
-    throw asError(cause, "DOWNLOAD_FAILED", `${url} could not be downloaded`);
+    throw failure(error, url, signal);
   } finally {
     clearTimeout(stall);
     stop.abort();
   }
+}
+
+/** What the server itself says of `url`, before any redirect. */
+export async function headersOf(url: string, signal?: AbortSignal): Promise<Headers> {
+  try {
+    const limit = AbortSignal.any([AbortSignal.timeout(60_000), ...(signal ? [signal] : [])]);
+    const response = await fetch(url, { method: "HEAD", redirect: "manual", signal: limit });
+    if (response.status >= 400) throw new Error(`HTTP ${response.status}`);
+    return response.headers;
+  } catch (error) {
+    throw failure(error, url, signal);
+  }
+}
+
+function failure(error: unknown, url: string, signal: AbortSignal | undefined): PagesortError {
+  if (signal?.aborted) return new PagesortError("ABORTED", `the download of ${url} was stopped`);
+  const cause = (error as Error).cause ?? error;
+  return asError(cause, "DOWNLOAD_FAILED", `${url} could not be downloaded`);
 }
 
 /** The SHA-256 of a file, in hexadecimal. */

@@ -45,22 +45,36 @@ export function decodeTensors(bytes: Uint8Array, source = "a set of weights"): T
   return Object.fromEntries(names.map((name) => [name, read(name)]));
 }
 
-/** Reads single tensors from a file that may be much larger than they are. */
-export function openTensors(path: string): TensorReader {
-  const withFile = <T>(use: (file: number) => T): T => {
-    let file: number | undefined;
-    try {
-      file = openSync(path, "r");
-      return use(file);
-    } catch (error) {
-      throw readError(error, path);
-    } finally {
-      if (file !== undefined) closeSync(file);
-    }
-  };
-  return reader(path, withFile(fstatSync).size as number, (target, start) =>
-    withFile((file) => readSync(file, target, 0, target.length, start)),
-  );
+/** A file that holds another file's bytes from `start` on. */
+export interface Piece {
+  path: string;
+  start: number;
+}
+
+/** Reads single tensors from a large file, or from those pieces of it that are at hand. */
+export function openTensors(file: string | Piece[]): TensorReader {
+  const pieces = typeof file === "string" ? [{ path: file, start: 0 }] : file;
+  const last = pieces.at(-1)!;
+  const length = last.start + withFile(last.path, (handle) => fstatSync(handle).size);
+  return reader(last.path, length, (target, position) => {
+    const { path, start } = pieces.findLast((piece) => piece.start <= position)!;
+    const count = withFile(path, (handle) =>
+      readSync(handle, target, 0, target.length, position - start),
+    );
+    if (count < target.length) throw new Error("it is cut short");
+  });
+}
+
+function withFile<T>(path: string, use: (handle: number) => T): T {
+  let handle: number | undefined;
+  try {
+    handle = openSync(path, "r");
+    return use(handle);
+  } catch (error) {
+    throw readError(error, path);
+  } finally {
+    if (handle !== undefined) closeSync(handle);
+  }
 }
 
 function reader(

@@ -1,0 +1,131 @@
+// Operators on feature maps of [batch, channels, rows, columns], with their gradients.
+import { ANY, integers, type Node, node, op, scalar, sizeOf, type Value } from "./graph.js";
+import {
+  add,
+  concat,
+  differentiable,
+  expand,
+  flip,
+  matmul,
+  multiply,
+  reshape,
+  scale,
+  subtract,
+  sum,
+} from "./ops.js";
+
+export interface Window {
+  stride?: number;
+  /** On each side; by default half the kernel. "same" pads as TensorFlow does. */
+  padding?: number | "same";
+}
+
+type Quad = [number, number, number, number];
+
+/** The output's rows and columns, and the padding at the top, left, bottom and right. */
+function geometry(x: Value, kernel: number, { stride = 1, padding = kernel >> 1 }: Window) {
+  const sizes = x.shape.slice(2);
+  const margins = sizes.map((size) =>
+    padding === "same"
+      ? Math.max(0, (Math.ceil(size / stride) - 1) * stride + kernel - size)
+      : 2 * padding,
+  );
+  const pads = [Math.floor, Math.ceil].flatMap((round) => margins.map((both) => round(both / 2)));
+  const output = sizes.map((size, i) => Math.floor((size + margins[i]! - kernel) / stride) + 1);
+  const placing: Node["attributes"] = pads.includes(ANY) ? { auto_pad: "SAME_UPPER" } : { pads };
+  const attributes = { ...placing, kernel_shape: [kernel, kernel], strides: [stride, stride] };
+  return { output, pads, stride, attributes };
+}
+
+/** With square kernels of [outputs, channels, k, k], or of [channels, 1, k, k] for depthwise. */
+export function convolve(x: Value, kernels: Value, bias: Value | null, window: Window = {}): Value {
+  const [batch, channels, rows, columns] = x.shape as Quad;
+  const [outputs, depth, kernel] = kernels.shape as Quad;
+  const { output, pads, stride, attributes } = geometry(x, kernel, window);
+  const group = channels / depth;
+  const y = op("Conv", [x, kernels, bias], { ...attributes, group }, [batch, outputs, ...output]);
+
+  const towardsInput = (g: Value) => {
+    const output_padding = [rows, columns].map(
+      (size, i) => (size + pads[i]! + pads[i + 2]! - kernel) % stride,
+    );
+    return op("ConvTranspose", [g, kernels], { ...attributes, group, output_padding }, x.shape);
+  };
+  const towardsKernels = (g: Value) => {
+    const padded = op("Pad", [x, integers(pads), null, integers([2, 3])]);
+    const taps = Array.from({ length: kernel ** 2 }, (_, tap) => {
+      const start = [Math.floor(tap / kernel), tap % kernel];
+      const end = start.map((first, i) => first + (output[i]! - 1) * stride + 1);
+      const bounds = [start, end, [2, 3], [stride, stride]].map((list) => integers(list));
+      return op("Slice", [padded, ...bounds], {}, [batch, channels, ...output]);
+    });
+    const patches = reshape(concat(taps, 2), [batch, group, ANY, sizeOf(output)]);
+    const each = matmul(reshape(g, [batch, group, ANY, sizeOf(output)]), flip(patches));
+    return reshape(sum(each, [0]), kernels.shape);
+  };
+  differentiable(y, [x, towardsInput], [kernels, towardsKernels]);
+  if (bias) y.gradients!.push([bias, channelSum]);
+  return y;
+}
+
+function channelSum(x: Value): Value {
+  return reshape(sum(sum(reshape(x, [x.shape[0]!, x.shape[1]!, ANY]), [2]), [0]), [x.shape[1]!]);
+}
+
+export function maxPool(x: Value, kernel: number, window: Window = {}): Value {
+  const { output, attributes } = geometry(x, kernel, { stride: kernel, padding: 0, ...window });
+  const shape = [...x.shape.slice(0, 2), ...output];
+  const towardsInput = (g: Value) => {
+    const [, places] = node("MaxPool", [x], [shape, shape], attributes);
+    const flat = [expand(scalar(0), [sizeOf(x.shape)]), reshape(places, [ANY]), reshape(g, [ANY])];
+    return reshape(op("ScatterElements", flat, { reduction: "add" }), x.shape);
+  };
+  return differentiable(op("MaxPool", [x], attributes, shape), [x, towardsInput]);
+}
+
+/** The mean of each channel, as [batch, channels, 1, 1]. */
+export function globalPool(x: Value): Value {
+  const y = op("GlobalAveragePool", [x], {}, [...x.shape.slice(0, 2), 1, 1]);
+  return differentiable(y, [x, (g) => expand(scale(g, 1 / sizeOf(x.shape.slice(2))), x.shape)]);
+}
+
+export interface Moments {
+  mean: Value;
+  variance: Value;
+}
+
+/**
+ * Batch normalisation of axis 1 (Ioffe and Szegedy, 2015), by the `known` moments or else by the
+ * batch's own, which are returned: the variance unbiased, so it needs two numbers a channel.
+ */
+export function normaliseBatch(
+  x: Value,
+  gain: Value,
+  shift: Value,
+  epsilon: number,
+  known?: Moments,
+): Moments & { y: Value } {
+  const count = sizeOf(x.shape) / x.shape[1]!;
+  const spread = (perChannel: Value) =>
+    reshape(
+      perChannel,
+      x.shape.map((size, axis) => (axis === 1 ? size : 1)),
+    );
+  const centre = known?.mean ?? scale(channelSum(x), 1 / count);
+  const centred = subtract(x, spread(centre));
+  const variance = known?.variance ?? scale(channelSum(multiply(centred, centred)), 1 / count);
+  const y = op("BatchNormalization", [x, gain, shift, centre, variance], {
+    epsilon: { float: epsilon },
+  });
+
+  const sharpness = op("Reciprocal", [op("Sqrt", [add(variance, scalar(epsilon))])]);
+  const towardsGain = (g: Value) => multiply(channelSum(multiply(g, centred)), sharpness);
+  const towardsInput = (g: Value) => {
+    const factor = spread(multiply(gain, sharpness));
+    if (known) return multiply(g, factor);
+    const along = multiply(centred, spread(scale(multiply(towardsGain(g), sharpness), 1 / count)));
+    return multiply(subtract(subtract(g, spread(scale(channelSum(g), 1 / count))), along), factor);
+  };
+  differentiable(y, [x, towardsInput], [gain, towardsGain], [shift, channelSum]);
+  return { y, mean: centre, variance: scale(variance, count / Math.max(1, count - 1)) };
+}
