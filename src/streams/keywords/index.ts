@@ -1,0 +1,127 @@
+import { z } from "zod";
+import { PagesortError } from "../../errors.js";
+import { type Tensors, tensor } from "../../nn/tensor.js";
+import type { Box } from "../../pages/page.js";
+import { normalise } from "../../stats/vectors.js";
+import { fitHead, scoreHead } from "../head.js";
+import type { Examples, Family, FitContext, Opinion } from "../stream.js";
+import { type Chain, matches, parseChain, writtenChain } from "./chain.js";
+import { learnChains } from "./learn.js";
+import { type Indexed, lexicon } from "./lexicon.js";
+import { boxOf, packTokens, unpackTokens } from "./tokens.js";
+
+/** No more chains than this are learned for all classes together. */
+const MAX_CHAINS = 3000;
+/** On the head's scale, where a page just like a class's examples scores 1. */
+const USER_WEIGHT = 1.5;
+
+const settings = z.strictObject({
+  /** How many chains are learned for a class at most. With 0, a model holds only the user's. */
+  count: z.int().min(0).max(100).default(24),
+  /** The user's own chains, by class. */
+  chains: z.record(z.string(), z.array(writtenChain).max(1000)).default({}),
+});
+
+type Settings = z.output<typeof settings>;
+
+export interface ClassChain extends Chain {
+  label: number;
+  origin: "learned" | "user";
+  /** The share of its class's training pages that have it. */
+  recall: number;
+}
+
+const opened = new WeakMap<Tensors, { chains: ClassChain[]; index: ReturnType<typeof lexicon> }>();
+
+function open(state: Tensors) {
+  if (!opened.has(state)) {
+    const chains: ClassChain[] = JSON.parse(
+      new TextDecoder().decode(state.chains!.data as Uint8Array),
+    );
+    opened.set(state, { chains, index: lexicon(chains.flatMap(({ words }) => words)) });
+  }
+  return opened.get(state)!;
+}
+
+/** The chains that a trained `keywords` stream holds. */
+export const chainsOf = (state: Tensors): ClassChain[] => open(state).chains;
+
+/** Those of them that are on a page, each with the boxes of its words. */
+export function findChains(features: Tensors, state: Tensors): (ClassChain & { boxes: Box[] })[] {
+  const { chains, index } = open(state);
+  const page = index(unpackTokens(features));
+  return chains.flatMap((chain) => {
+    const [path] = matches(chain, page);
+    return path ? { ...chain, boxes: path.map((token) => boxOf(page, token)) } : [];
+  });
+}
+
+/** A 1 for each chain that is on the page, then a 1 that keeps the vector from being empty. */
+function hits(chains: Chain[], page: Indexed): Float32Array {
+  return Float32Array.from([...chains.map((chain) => +(matches(chain, page).length > 0)), 1]);
+}
+
+function usersChains(written: Settings["chains"], classes: string[]) {
+  return Object.entries(written).flatMap(([name, list]) => {
+    const label = classes.findIndex((known) => known.normalize() === name.normalize());
+    if (label >= 0) return list.map((chain) => ({ ...parseChain(chain), label, origin: "user" }));
+    throw new PagesortError("BAD_OPTION", `there are chains for "${name}", which is not a class`, {
+      remedy: `use one of ${classes.join(", ")}`,
+    });
+  });
+}
+
+async function fit(examples: Examples, { seed, classes }: FitContext, chosen: Settings) {
+  const given = usersChains(chosen.chains, classes);
+  const { learned, pages } = await learnChains(examples, {
+    count: Math.min(chosen.count, Math.ceil(MAX_CHAINS / examples.classes)),
+    seed,
+    extra: given.flatMap(({ words }) => words),
+  });
+  const chains = [...given, ...learned.map((chain) => ({ ...chain, origin: "learned" }))];
+  const rows = pages.map((page) => hits(chains, page));
+  const described = chains.map((chain, k) => ({
+    ...chain,
+    recall: pages.reduce(
+      (sum, page, i) => sum + (page.label === chain.label ? page.share * rows[i]![k]! : 0),
+      0,
+    ),
+  }));
+  const found: Examples = {
+    classes: examples.classes,
+    labels: pages.map(({ label }) => label),
+    weights: pages.map(({ weight }) => weight),
+    groups: pages.map(({ group }) => group),
+    features: async (i) => ({ hits: tensor(rows[i]!) }),
+  };
+  return {
+    ...(await fitHead(found, "hits", seed)),
+    chains: tensor(new TextEncoder().encode(JSON.stringify(described))),
+  };
+}
+
+async function score(features: Tensors, state: Tensors): Promise<Opinion> {
+  const { chains, index } = open(state);
+  const found = hits(chains, index(unpackTokens(features)));
+  const logits = await scoreHead(found, state);
+  // A user's chain counts even if no example had it, and for more than all that was learned.
+  const vouched = chains.filter(({ origin }, k) => origin === "user" && found[k]);
+  for (const label of new Set(vouched.map((chain) => chain.label))) logits[label]! += USER_WEIGHT;
+  return { logits, embedding: normalise(found) };
+}
+
+/** Knows a page by chains of words that its kind carries (Slavin and Janiszewski, 2023, section 1). */
+export const keywords: Family<typeof settings> = {
+  settings,
+  streams: (chosen) => [
+    {
+      name: "keywords",
+      cost: 1,
+      readsWords: true,
+      extractor: { version: 1 },
+      extract: async (page) => packTokens(await page.words()),
+      fit: (examples, context) => fit(examples, context, chosen),
+      score,
+    },
+  ],
+};

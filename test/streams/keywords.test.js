@@ -1,0 +1,171 @@
+import fc from "fast-check";
+import { distance } from "fastest-levenshtein";
+import { describe, expect, test } from "vitest";
+import { lazyPage } from "../../src/pages/lazy-page.js";
+import { openScan } from "../../src/pages/scan.js";
+import { argmax } from "../../src/stats/calibration.js";
+import { matches, parseChain, writeChain } from "../../src/streams/keywords/chain.js";
+import { chainsOf, findChains, keywords } from "../../src/streams/keywords/index.js";
+import { lexicon, tolerance } from "../../src/streams/keywords/lexicon.js";
+import { unpackTokens } from "../../src/streams/keywords/tokens.js";
+import { KINDS, page } from "../support/pages.js";
+
+const streamWith = (settings = {}) => keywords.streams(keywords.settings.parse(settings))[0];
+
+async function extract(text) {
+  const scan = await openScan({ name: "page.txt", bytes: Buffer.from(text) });
+  return streamWith()
+    .extract(lazyPage(await scan.sheet(1), 1, {}))
+    .finally(scan.close);
+}
+
+/** Trains on `{ class: texts }`. */
+async function trained(texts, settings, groupOf = (i) => i) {
+  const stream = streamWith(settings);
+  const classes = Object.keys(texts);
+  const labels = classes.flatMap((name, label) => texts[name].map(() => label));
+  const all = Object.values(texts).flat();
+  const examples = {
+    classes: classes.length,
+    labels,
+    weights: labels.map(() => 1),
+    groups: labels.map((_, i) => groupOf(i)),
+    features: (i) => extract(all[i]),
+  };
+  const state = await stream.fit(examples, { seed: 0, classes });
+  const classify = async (text) =>
+    classes[argmax((await stream.score(await extract(text), state)).logits)];
+  return { state, chains: chainsOf(state), classify };
+}
+
+const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
+
+test("learns the kinds from three examples, and passes OCR errors", async () => {
+  const texts = Object.fromEntries(
+    KINDS.map((kind) => [kind, times(3, (i) => page(kind, i).text)]),
+  );
+  const { classify } = await trained(texts);
+  for (const kind of KINDS) {
+    // Every word that could be matched exactly is damaged or taken out.
+    const damaged = page(kind, 50).text.replace(/\w+/g, (word) =>
+      word.length < 5 ? "" : `0${word.slice(1)}`,
+    );
+    expect(await classify(damaged)).toBe(kind);
+  }
+});
+
+test("takes one word where one is enough, and a chain where only the arrangement differs", async () => {
+  const { chains, classify, state } = await trained({
+    credit: times(5, (i) => `credit note ${i}\ndebit card`),
+    debit: times(5, (i) => `debit note ${i}\ncredit card`),
+    memo: times(5, (i) => `memorandum ${i}`),
+  });
+  expect(chains.filter(({ label }) => label === 2).map(({ words }) => words)).toEqual([
+    ["memorandum"],
+  ]);
+  expect(chains.find(({ label }) => label === 0)).toMatchObject({
+    words: { length: 2 },
+    recall: 1,
+  });
+  expect(await classify("Credit Note: 77\nDebit card")).toBe("credit");
+  expect(await classify("Debit Note: 77\nCredit card")).toBe("debit");
+  const [found] = findChains(await extract("a memorandum"), state);
+  expect(found.boxes).toEqual([{ left: Math.fround(1 / 6), top: 0, right: 1, bottom: 1 }]);
+});
+
+test("keeps no digits, no word of a single document, and no word of its copies", async () => {
+  const names = ["okonkwo", "okonkwo", "lindqvist", "tanaka"];
+  const texts = {
+    payslip: names.map((name) => `payslip 4929123456 ab12cd ٤٩٢٩ ${name}`),
+    letter: ["dear sir", "dear madam"],
+  };
+  const { chains } = await trained(texts, {}, (i) => Math.max(i, 1));
+  expect(chains.flatMap(({ words }) => words)).toEqual(["payslip", "dear"]);
+});
+
+test("one class, or pages with no words, still give finite scores", async () => {
+  const { state, chains } = await trained({ only: ["?!", "..."] });
+  expect(chains).toEqual([]);
+  const { logits, embedding } = await streamWith().score(await extract("--"), state);
+  expect([...logits, ...embedding].every(Number.isFinite)).toBe(true);
+});
+
+describe("a chain", () => {
+  // A typewriter page of 20 columns and 3 lines.
+  const text = "Total amount due 104\nvat\n        Signature";
+  test.each([
+    ["total amount", true],
+    ["total due", false],
+    ["due 104", true],
+    ["due 105", false],
+    [["total", { relation: "same-line" }, "due"], true],
+    [["due", { relation: "same-line" }, "total"], false],
+    [["total", { relation: "same-line" }, "vat"], false],
+    [["total", { relation: "before", between: 3 }, "vat"], true],
+    [["total", { relation: "before", between: 2 }, "vat"], false],
+    [["total", { relation: "before", width: 0.31 }, "due"], true],
+    [["total", { relation: "before", width: 0.29 }, "due"], false],
+    [["total", { relation: "above", dx: 0, dy: 0 }, "vat"], true],
+    [["vat", { relation: "above" }, "total"], false],
+    [["total", { relation: "above" }, "due"], false],
+    [["total", { relation: "above", dx: 0.16, dy: 0.34 }, "signature"], true],
+    [["total", { relation: "above", dx: 0.14 }, "signature"], false],
+    [["total", { relation: "above", dy: 0.32 }, "signature"], false],
+    [["amount due", { relation: "above" }, "signatures"], true],
+  ])("%j is found: %s", async (written, expected) => {
+    const chain = parseChain(written);
+    const indexed = lexicon(chain.words)(unpackTokens(await extract(text)));
+    expect(matches(chain, indexed).length > 0).toBe(expected);
+    expect(parseChain(writeChain(chain))).toEqual(chain);
+  });
+});
+
+test("the lexicon finds exactly the words within their tolerance", () => {
+  const word = fc.string({
+    unit: fc.constantFrom("a", "b", "c", "d"),
+    minLength: 3,
+    maxLength: 12,
+  });
+  const edit = fc.tuple(fc.nat(11), fc.nat(1), fc.constantFrom("", "a", "x"));
+  const check = (known, edits) => {
+    const text = edits.reduce(
+      (s, [at, cut, put]) => s.slice(0, at) + put + s.slice(at + cut),
+      known,
+    );
+    const { places } = lexicon([known])({ texts: [text] });
+    expect(places.has(known)).toBe(distance(known, text) <= tolerance(known));
+  };
+  fc.assert(fc.property(word, fc.array(edit, { maxLength: 3 }), check), { seed: 5, numRuns: 5000 });
+});
+
+describe("a user's chains", () => {
+  const texts = {
+    invoice: ["invoice total", "invoice total 2"],
+    order: ["order total", "order total 2"],
+  };
+
+  test("decide even where no example had them", async () => {
+    const text = "Pro forma order total";
+    expect(await (await trained(texts)).classify(text)).toBe("order");
+    const { classify, chains } = await trained(texts, { chains: { invoice: ["Pro-Forma"] } });
+    expect(await classify(text)).toBe("invoice");
+    expect(await classify("order total")).toBe("order");
+    expect(chains[0]).toMatchObject({ words: ["pro", "forma"], origin: "user", recall: 0 });
+  });
+
+  test("must name a class", async () => {
+    await expect(trained(texts, { chains: { bill: ["due"] } })).rejects.toThrow(
+      /"bill".*invoice, order/,
+    );
+  });
+
+  test.each([
+    [""],
+    ["?"],
+    [[]],
+    [["a", { relation: "above" }]],
+    [["a", { relation: "near" }, "b"]],
+  ])("%j is refused", (chain) =>
+    expect(() => streamWith({ chains: { invoice: [chain] } })).toThrow(),
+  );
+});
