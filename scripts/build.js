@@ -37,4 +37,4 @@ if (!needed.every((name) => existsSync(`node_modules/${name}`)))
 vendorRuntime();
 rmSync("dist", { recursive: true, force: true });
 run("node node_modules/typescript/bin/tsc");
-if (existsSync("dist/cli/main.js")) chmodSync("dist/cli/main.js", 0o755);
+chmodSync("dist/cli/main.js", 0o755);

@@ -2,7 +2,7 @@
  * All that can go wrong. `remedy` ends the message unless the thrower knows a better one;
  * `retryable` says whether the same input may succeed on another try.
  */
-const ERRORS = {
+const FILE_ERRORS = {
   NOT_FOUND: { remedy: "check the path", retryable: true },
   UNREADABLE: { remedy: "check its permissions and the disk that holds it", retryable: true },
   EMPTY: { remedy: "scan or copy it again", retryable: false },
@@ -14,7 +14,11 @@ const ERRORS = {
   TIMEOUT: { remedy: "try again when the machine is less busy, or scan it again", retryable: true },
   CRASHED: { remedy: "check that there is free memory, or scan it again", retryable: true },
   NO_STREAM: { remedy: "train a model with a stream that reads this format", retryable: false },
+  INTERNAL: { remedy: "this is a fault in pagesort, please report it", retryable: false },
+} as const;
 
+const ERRORS = {
+  ...FILE_ERRORS,
   BAD_OPTION: { remedy: "see --help", retryable: false },
   BAD_DATA: { remedy: "see docs/training.md", retryable: false },
   BAD_MODEL: { remedy: "copy it again, or retrain it", retryable: false },
@@ -23,7 +27,6 @@ const ERRORS = {
   DIVERGED: { remedy: "lower the learning rate", retryable: false },
   NO_DEVICE: { remedy: "leave out --device to use the CPU", retryable: false },
   ABORTED: { remedy: "run it again to go on", retryable: true },
-  INTERNAL: { remedy: "this is a fault in pagesort, please report it", retryable: false },
 } as const;
 
 export type ErrorCode = keyof typeof ERRORS;
@@ -80,4 +83,9 @@ export function readError(error: unknown, path: string): PagesortError {
     return new PagesortError("NOT_FOUND", `${path} does not exist`, { cause: error });
   }
   return asError(error, "UNREADABLE", `${path} cannot be read`);
+}
+
+/** Whether only one file is at fault, so that a run can go on with the others. */
+export function isFileFault({ code }: { code: ErrorCode }): boolean {
+  return Object.hasOwn(FILE_ERRORS, code);
 }

@@ -1,6 +1,6 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { PagesortError, readError } from "../errors.js";
+import { type ErrorCode, PagesortError, readError } from "../errors.js";
 import type { Source } from "../pages/scan.js";
 import { speller } from "./spelling.js";
 import { isClutter, walk } from "./walk.js";
@@ -15,6 +15,8 @@ export interface Labelled {
 export interface Skipped {
   file: string;
   reason: string;
+  /** Set where the file could not be read. */
+  code?: ErrorCode;
 }
 
 export interface Dataset {

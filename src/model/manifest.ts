@@ -79,11 +79,14 @@ function readLabelFile(path: string, bytes: Buffer, locate: ReturnType<typeof lo
   const lines = new TextDecoder().decode(bytes).split(/\r\n?|\n/);
   const images = existsSync(join(dirname(path), "../images")) ? "../images" : ".";
   const documents: Dataset["documents"] = [];
-  lines.forEach((line, index) => {
-    if (line.trim() === "") return;
+  for (const [index, line] of lines.entries()) {
+    if (line.trim() === "") continue;
     const [, file, number] = /^(.+\.\w+)\s+(\d+)$/.exec(line.trim().slice(0, 4096)) ?? [];
     const label = RVL_CDIP[Number(number)];
-    if (file && label) return void documents.push({ source: locate(`${images}/${file}`), label });
+    if (file && label) {
+      documents.push({ source: locate(`${images}/${file}`), label });
+      continue;
+    }
     throw documents.length > 0
       ? new PagesortError(
           "BAD_DATA",
@@ -96,7 +99,7 @@ function readLabelFile(path: string, bytes: Buffer, locate: ReturnType<typeof lo
             remedy: "give a CSV file that has one, or a folder of class folders",
           },
         );
-  });
+  }
   return { documents, skipped: [] };
 }
 

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { DownloadOptions } from "../nn/download.js";
 import type { Tensors } from "../nn/tensor.js";
 import type { Page } from "../pages/page.js";
 
@@ -41,6 +42,8 @@ export interface Stream {
    * It keys the feature cache, and a model whose record of it differs is refused.
    */
   extractor: Record<string, unknown>;
+  /** Fetches and builds what `extract` needs, without loading it. Quick once that is done. */
+  prepare?(options: Pick<DownloadOptions, "onProgress">): Promise<unknown>;
   /** The costly part, which needs no labels. Null where the stream does not apply to the page. */
   extract(page: Page): Promise<Tensors | null>;
   /** The same examples and seed give the same state. It must hold no page and no running text. */

@@ -1,0 +1,76 @@
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import type { SingleBar } from "cli-progress";
+import type { Progress } from "../model/job.js";
+
+/** A file's name or a label is shown, never obeyed: control characters become visible. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n]/gu, (control) =>
+    JSON.stringify(control)
+      .slice(1, -1)
+      .replace(/\p{Cc}/u, "?"),
+  );
+}
+
+export const percent = (share: number, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+
+export const counted = (count: number, noun: string, plural = `${noun}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+
+/** Lines of columns: the first to the left, the others to the right. */
+export function table(rows: (string | number)[][]): string {
+  const cells = rows.map((row) => row.map((cell) => printable(String(cell))));
+  const widths = cells[0]!.map((_, c) => Math.max(...cells.map((row) => row[c]!.length)));
+  const line = (row: string[]) =>
+    row.map((cell, c) => cell[c === 0 ? "padEnd" : "padStart"](widths[c]!));
+  return cells.map((row) => line(row).join("  ")).join("\n");
+}
+
+/** Writes a result to standard output, and waits if the reader is slow. */
+export async function print(text: string): Promise<void> {
+  if (process.stdout.isTTY) endProgress();
+  if (!process.stdout.write(`${text}\n`)) await once(process.stdout, "drain").catch(() => {});
+}
+
+/** Writes a message to standard error. */
+export function tell(text: string): void {
+  endProgress();
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+const QUIET_FOR = process.stderr.isTTY ? 300 : 3000;
+let shown: { task: string; since: number; bar?: SingleBar } | undefined;
+
+/** A bar with the time left, once a task has lasted a moment. Into a log, it is a line now and then. */
+export function showProgress({ task, done, total }: Progress): void {
+  if (shown?.task !== task) {
+    endProgress();
+    shown = { task, since: Date.now() };
+  }
+  if (!shown.bar && Date.now() - shown.since >= QUIET_FOR) {
+    const progress: typeof import("cli-progress") = createRequire(import.meta.url)("cli-progress");
+    shown.bar = new progress.SingleBar({
+      format:
+        total === null
+          ? `${task} {value}`
+          : `${task} [{bar}] {value}/{total}, {eta_formatted} left`,
+      formatTime: (seconds, options, round) =>
+        Number.isFinite(seconds)
+          ? progress.Format.TimeFormat(seconds, options, round)
+          : "some time",
+      barsize: 24,
+      etaBuffer: 100,
+      clearOnComplete: true,
+      linewrap: true,
+      noTTYOutput: true,
+      notTTYSchedule: 10_000,
+    });
+    shown.bar.start(total ?? Number.MAX_SAFE_INTEGER, done);
+  }
+  shown.bar?.update(done);
+}
+
+export function endProgress(): void {
+  shown?.bar?.stop();
+  shown = undefined;
+}

@@ -1,0 +1,105 @@
+import { access, constants, mkdir, stat } from "node:fs/promises";
+import { dirname } from "node:path";
+import type { Command } from "commander";
+import { asError } from "../errors.js";
+import type { Model } from "../model/model.js";
+import type { Metrics } from "../stats/metrics.js";
+import { type TrainingFlags, withTrainingOptions } from "./options.js";
+import { counted, percent, print, printable, tell } from "./terminal.js";
+import { setExitStatus, withWorkers } from "./work.js";
+
+type Flags = TrainingFlags & { output: string; json?: boolean };
+
+export function trainCommand(program: Command): void {
+  const command = program
+    .command("train")
+    .description("learn classes from examples")
+    .argument("<data>", "a folder of class folders, a CSV manifest, or an RVL-CDIP label file")
+    .requiredOption("-o, --output <model>", "the model file to write")
+    .option("--json", "print the summary as JSON");
+  withTrainingOptions(command).action((data: string, flags: Flags) =>
+    withWorkers(flags, async (executor, watching) => {
+      const { learn, settingsFor } = await import("../model/learn.js");
+      const { saveFile } = await import("../model/stored.js");
+      const settings = settingsFor(flags);
+      await checkWritable(flags.output);
+      const { stored, skipped } = await learn(data, settings, executor, { ...flags, ...watching });
+      await saveFile(flags.output, stored.bytes);
+
+      const { summary, cascades } = stored.model;
+      for (const { reason, code } of skipped) tell(`Skipped: ${reason}${code ? ` [${code}]` : ""}`);
+      const facts = {
+        model: stored.hash,
+        threshold: cascades.balanced.threshold,
+        ...summary,
+        skipped,
+      };
+      await print(
+        flags.json ? JSON.stringify(facts) : printable(describe(stored.model, flags.output)),
+      );
+      setExitStatus(1, skipped.filter(({ code }) => code).length);
+    }),
+  );
+}
+
+/** Better to learn this before an hour of training than after. */
+async function checkWritable(path: string) {
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await access(dirname(path), constants.W_OK);
+    if ((await stat(path).catch(() => null))?.isDirectory()) throw new Error("it is a folder");
+  } catch (error) {
+    throw asError(error, "WRITE_FAILED", `${path} cannot be written`);
+  }
+}
+
+function describe({ classes, summary, cascades }: Model, path: string): string {
+  const { examples, crossValidation: measured, cautious } = summary;
+  const total = Object.values(examples).reduce((sum, count) => sum + count);
+  const lines = [
+    `Learned ${counted(classes.length, "class", "classes")} from ${counted(total, "document")}, and saved ${path}.`,
+  ];
+  const threshold = `Answers are accepted from a confidence of ${cascades.balanced.threshold.toFixed(2)}`;
+  if (measured) {
+    const right =
+      measured.acceptedAccuracy === null
+        ? ""
+        : `, and ${percent(measured.acceptedAccuracy)} of the rest were right`;
+    if (classes.length > 1)
+      lines.push(
+        `Cross-validated accuracy: ${percent(measured.accuracy)}.`,
+        ...confusions(measured),
+      );
+    lines.push(
+      `${threshold}: about ${percent(1 - measured.coverage, 0)} of documents will need review${right}.`,
+    );
+  } else {
+    lines.push(
+      "There are too few examples to measure accuracy; five of each class is a good start.",
+      `${threshold}.`,
+    );
+  }
+  if (cautious)
+    lines.push(
+      "That threshold errs towards caution, as there were too few mistakes to learn one from.",
+    );
+  const lone = classes.filter((name) => examples[name] === 1);
+  if (lone.length > 0) lines.push(`Not measured, with one example each: ${lone.join(", ")}.`);
+  return lines.join("\n");
+}
+
+/** The five most frequent mistakes. */
+export function confusions({ confusion, perClass }: Metrics): string[] {
+  const mistakes = Object.entries(confusion)
+    .flatMap(([truth, row]) =>
+      Object.entries(row).map(([guess, count]) => ({ truth, guess, count })),
+    )
+    .filter(({ truth, guess, count }) => truth !== guess && count > 0)
+    .sort((a, b) => b.count - a.count)
+    .slice(0, 5)
+    .map(
+      ({ truth, guess, count }) =>
+        `  ${truth} taken for ${guess}: ${count} of ${perClass[truth]!.support}`,
+    );
+  return mistakes.length > 0 ? ["Most confused:", ...mistakes] : ["No classes were confused."];
+}

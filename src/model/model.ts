@@ -1,0 +1,33 @@
+import type { Metrics } from "../stats/metrics.js";
+import type { Cascade } from "./cascade.js";
+import type { Calibration } from "./evidence.js";
+import type { Learned } from "./fit.js";
+import type { Settings } from "./settings.js";
+
+/** What training measured. It is saved with the model, and names no file. */
+export interface Summary {
+  /** How many documents each class was learned from. */
+  examples: Record<string, number>;
+  /** Cross-validated at the default effort. Null if there were too few examples to measure. */
+  crossValidation: Metrics | null;
+  /** Each stream's cross-validated accuracy on its own, page by page. */
+  streamAccuracy: Record<string, number>;
+  /** Whether there were too few mistakes to measure a threshold, so that a cautious one was set. */
+  cautious: boolean;
+}
+
+export interface ModelStream {
+  /** The stream's `extractor` at training. */
+  extractor: Record<string, unknown>;
+  calibration: Calibration;
+}
+
+export interface Model {
+  classes: string[];
+  settings: Settings;
+  streams: Record<string, ModelStream>;
+  learned: Record<string, Learned>;
+  /** `full` is `balanced` without its exits. `fast` is null if every stream reads words. */
+  cascades: { fast: Cascade | null; balanced: Cascade; full: Cascade };
+  summary: Summary;
+}

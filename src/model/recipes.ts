@@ -1,0 +1,7 @@
+/** The published systems have none of what pagesort adds around its streams. */
+export const AS_PUBLISHED = { calibrate: false, cascade: false, turn: false, ocr: "tesseract" };
+
+/** A recipe is a set of overrides, with the keys of `--set`. It has no code of its own. */
+export const RECIPES: Record<string, Record<string, unknown>> = {
+  default: {},
+};

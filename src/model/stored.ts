@@ -1,0 +1,36 @@
+import { mkdir, readFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+import { asError, readError } from "../errors.js";
+import type { Model } from "./model.js";
+import { decodeModel, encodeModel, sha256 } from "./model-file.js";
+
+/** A model with the bytes of its file, which is how it travels to workers. */
+export interface Stored {
+  model: Model;
+  bytes: Uint8Array;
+  hash: string;
+}
+
+export const BUILT_IN = fileURLToPath(new URL("../../assets/rvl-cdip.pagesort", import.meta.url));
+
+export async function loadModel(path = BUILT_IN): Promise<Stored> {
+  const bytes = await readFile(path).catch((error) => Promise.reject(readError(error, path)));
+  return { model: decodeModel(bytes, path), bytes, hash: sha256(bytes) };
+}
+
+export function storeModel(model: Model): Stored {
+  const bytes = encodeModel(model);
+  return { model, bytes, hash: sha256(bytes) };
+}
+
+/** Writes a file, and its folder, so that it is either whole and on disk or as it was before. */
+export async function saveFile(path: string, content: Uint8Array | string): Promise<void> {
+  const { default: writeAtomically } = await import("write-file-atomic");
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeAtomically(path, Buffer.from(content));
+  } catch (error) {
+    throw asError(error, "WRITE_FAILED", `${path} cannot be written`);
+  }
+}

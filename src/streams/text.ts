@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { TEXT_BACKBONES, type TextBackboneName } from "../nn/backbones.js";
+import { tensor } from "../nn/tensor.js";
+import { concatenate, normalise } from "../stats/vectors.js";
+import { fitHead, scoreHead } from "./head.js";
+import { fitNgrams, hashNgrams, scoreNgrams, sketchNgrams } from "./ngrams.js";
+import { provenance } from "./provenance.js";
+import type { Family } from "./stream.js";
+
+const settings = z.strictObject({
+  /** By default DistilBERT for English alone, and the multilingual encoder for any other language. */
+  encoder: z
+    .enum(Object.keys(TEXT_BACKBONES) as TextBackboneName[])
+    .nullable()
+    .default(null),
+  precision: z.enum(["int8", "fp32"]).default("int8"),
+  tokens: z.int().min(8).max(512).default(128),
+});
+
+/** The encoder's share of the logits; the n-grams have the rest. Both are on one scale. */
+const ENCODER_SHARE = 0.25;
+
+/** What the page says: hashed n-grams for its exact wording, and a frozen encoder for its sense. */
+export const text: Family<typeof settings> = {
+  settings,
+  streams({ encoder: named, precision, tokens }, { languages }) {
+    const encoder =
+      named ?? (languages.every((code) => code === "eng") ? "distilbert" : "minilm-multilingual");
+    return [
+      {
+        name: "text",
+        cost: 2 + tokens / 8,
+        readsWords: true,
+        extractor: { text: 1, encoder: provenance(encoder), precision, tokens },
+        prepare: async (options) =>
+          (await import("../nn/prepare.js")).prepareBackbone(encoder, { ...options, precision }),
+        async extract(page) {
+          const words = (await page.words()).map((word) => word.text).join(" ");
+          const { encode } = await (await import("../nn/encoders.js")).textEncoder(encoder, {
+            precision,
+          });
+          const { mean } = await encode(words, tokens);
+          return { ...hashNgrams(words), sense: tensor(normalise(mean)) };
+        },
+        fit: async (examples, { seed }) => ({
+          ...(await fitHead(examples, "sense", seed)),
+          ...(await fitNgrams(examples, seed)),
+        }),
+        async score(features, state) {
+          const sense = features.sense!.data as Float32Array;
+          const bySense = await scoreHead(sense, state);
+          return {
+            logits: scoreNgrams(features, state).map(
+              (logit, c) => (1 - ENCODER_SHARE) * logit + ENCODER_SHARE * bySense[c]!,
+            ),
+            embedding: concatenate([sketchNgrams(features, 512), sense]),
+          };
+        },
+      },
+    ];
+  },
+};
