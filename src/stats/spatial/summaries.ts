@@ -186,9 +186,13 @@ export function lFunction(k: Float64Array): Float64Array {
  * All five functions, K and L with the isotropic correction and the rest by reduced sample.
  * @example summaries({ x, y, width: 850, height: 1100 }, { max: 150, steps: 60 }).G
  */
-export function summaries(pattern: Pattern, radii: Radii): Record<Summary, Float64Array> {
+export function summaries(
+  pattern: Pattern,
+  radii: Radii,
+  probes = PROBES,
+): Record<Summary, Float64Array> {
   const K = kFunction(pattern, radii);
   const G = gFunction(pattern, radii);
-  const F = fFunction(pattern, radii);
+  const F = fFunction(pattern, radii, "reduced-sample", probes);
   return { K, L: lFunction(K), G, F, J: jFunction(G, F) };
 }

@@ -92,15 +92,24 @@ export function measure(page: Tokens, a: number, b: number, name: (typeof DISTAN
 }
 
 export function holds(link: Link, page: Tokens, a: number, b: number): boolean {
+  const { relation, between = Infinity, width, dx, dy } = link;
+  if (measure(page, a, b, "between") > between) return false;
+  const sameLine = page.lines[a] === page.lines[b];
   const related =
-    link.relation === "above"
-      ? page.lines[a] !== page.lines[b] &&
-        boxOf(page, a).bottom < (boxOf(page, b).top + boxOf(page, b).bottom) / 2
-      : a < b && (link.relation === "before" || page.lines[a] === page.lines[b]);
+    relation === "above"
+      ? !sameLine && boxOf(page, a).bottom < (boxOf(page, b).top + boxOf(page, b).bottom) / 2
+      : a < b && (sameLine || relation === "before");
   return (
     related &&
-    DISTANCES.every((name) => link[name] === undefined || measure(page, a, b, name) <= link[name])
+    (dx === undefined || measure(page, a, b, "dx") <= dx) &&
+    (dy === undefined || measure(page, a, b, "dy") <= dy) &&
+    (width === undefined || measure(page, a, b, "width") <= width)
   );
+}
+
+export function isOn(page: Indexed, chain: Chain): boolean {
+  if (!page.places.has(chain.words[0]!)) return false;
+  return chain.links.length === 0 || matches(chain, page).length > 0;
 }
 
 /** For each token at which the chain can end, one way there: a token for each of its words. */

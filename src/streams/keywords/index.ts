@@ -5,7 +5,7 @@ import type { Box } from "../../pages/page.js";
 import { normalise } from "../../stats/vectors.js";
 import { fitHead, scoreHead } from "../head.js";
 import type { Examples, Family, FitContext, Opinion } from "../stream.js";
-import { type Chain, matches, parseChain, writtenChain } from "./chain.js";
+import { type Chain, isOn, matches, parseChain, writtenChain } from "./chain.js";
 import { learnChains } from "./learn.js";
 import { type Indexed, lexicon } from "./lexicon.js";
 import { boxOf, packTokens, unpackTokens } from "./tokens.js";
@@ -58,12 +58,16 @@ export function findChains(features: Tensors, state: Tensors): (ClassChain & { b
 
 /** A 1 for each chain that is on the page, then a 1 that keeps the vector from being empty. */
 function hits(chains: Chain[], page: Indexed): Float32Array {
-  return Float32Array.from([...chains.map((chain) => +(matches(chain, page).length > 0)), 1]);
+  const found = new Float32Array(chains.length + 1).fill(1);
+  for (let k = 0; k < chains.length; k++) found[k] = Number(isOn(page, chains[k]!));
+  return found;
 }
 
 function usersChains(written: Settings["chains"], classes: string[]) {
   return Object.entries(written).flatMap(([name, list]) => {
-    const label = classes.findIndex((known) => known.normalize() === name.normalize());
+    const label = classes.findIndex(
+      (known) => known.localeCompare(name.trim(), "en", { sensitivity: "accent" }) === 0,
+    );
     if (label >= 0) return list.map((chain) => ({ ...parseChain(chain), label, origin: "user" }));
     throw new PagesortError("BAD_OPTION", `there are chains for "${name}", which is not a class`, {
       remedy: `use one of ${classes.join(", ")}`,

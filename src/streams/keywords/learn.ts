@@ -1,6 +1,6 @@
 import { acrossClasses } from "../head.js";
 import type { Examples } from "../stream.js";
-import { type Chain, DISTANCES, holds, type Link, matches, measure } from "./chain.js";
+import { type Chain, DISTANCES, holds, isOn, type Link, matches, measure } from "./chain.js";
 import { type Indexed, lexicon } from "./lexicon.js";
 import { type Tokens, unpackTokens } from "./tokens.js";
 
@@ -151,7 +151,7 @@ function candidates(singles: Candidate[]): Candidate[] {
     const leaky = level.filter(({ leak }) => leak > 0);
     level = best(leaky, BEAM, promise).flatMap((parent) =>
       extensions(parent, vocabulary).flatMap((chain) => {
-        const has = (page: Example) => matches(chain, page).length > 0;
+        const has = (page: Example) => isOn(page, chain);
         const rivals = parent.rivals.filter(has);
         const leak = (parent.leak * totalShare(rivals)) / totalShare(parent.rivals);
         const longer = { ...chain, own: parent.own.filter(has), rivals, leak };

@@ -10,13 +10,14 @@ import type { Examples } from "../stream.js";
 /** Every page is stretched to a square with this side. */
 export const SIDE = 1000;
 export const RADII: Radii = { max: 150, steps: 60 };
+const PROBES = 128 * 128;
 
 /** The boxes' centres as `x` and `y`, and their five summary functions by name. */
 export function curvesOf(boxes: Box[]): Tensors {
   const centre = (from: number, to: number) => SIDE * Math.min(Math.max((from + to) / 2, 0), 1);
   const x = Float32Array.from(boxes, ({ left, right }) => centre(left, right));
   const y = Float32Array.from(boxes, ({ top, bottom }) => centre(top, bottom));
-  const curves = summaries({ x, y, width: SIDE, height: SIDE }, RADII);
+  const curves = summaries({ x, y, width: SIDE, height: SIDE }, RADII, PROBES);
   const named = SUMMARIES.map((name) => [name, tensor(Float32Array.from(curves[name]))]);
   return { x: tensor(x), y: tensor(y), ...Object.fromEntries(named) };
 }

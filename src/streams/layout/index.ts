@@ -8,6 +8,7 @@ import type { Family, Stream } from "../stream.js";
 import { curveClassifier, curvesOf, fitCurves } from "./curves.js";
 import { histograms } from "./histograms.js";
 import { phrasesOf } from "./phrases.js";
+import { sampleCurves } from "./samples.js";
 
 const settings = z
   .strictObject({
@@ -26,27 +27,27 @@ const settings = z
 export type LayoutSettings = z.output<typeof settings>;
 
 /** Knows a page by where its words lie, whatever they say (after Slavin and Janiszewski, 2023). */
-export function layoutStream(chosen: LayoutSettings): Stream {
+function layoutStream(chosen: LayoutSettings): Stream {
   const { points, function: feature, classifier } = chosen;
-  const measure = feature === "histograms" ? "histograms" : "curves";
   const onCurves = classifier === "kernel" ? null : { ...chosen, classifier };
   const classifiers = new WeakMap<Tensors, ReturnType<typeof curveClassifier>>();
   return {
     name: "layout",
     cost: 20,
     readsWords: points === "words",
-    extractor: { version: 1, points, measure },
+    extractor: { version: 2, points },
     async extract(page) {
       const size = await page.size();
       if (!size) return null;
       const boxes = await (points === "ink" ? page.boxes() : page.words());
-      if (measure === "curves") return curvesOf(boxes);
-      return { histograms: tensor(histograms(phrasesOf(boxes, size))) };
+      return { histograms: tensor(histograms(phrasesOf(boxes, size))), ...curvesOf(boxes) };
     },
-    fit: (examples, { seed }) =>
-      onCurves
+    fit: async (examples, { seed }) => ({
+      ...(await (onCurves
         ? fitCurves(examples, feature, { ...onCurves, seed })
-        : fitHead(examples, feature, seed),
+        : fitHead(examples, feature, seed))),
+      ...(await sampleCurves(examples, seed)),
+    }),
     async score(features, state) {
       const embedding = features[feature]!.data as Float32Array;
       if (!onCurves) return { logits: await scoreHead(embedding, state), embedding };
