@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { asError } from "../errors.js";
+import { chainsCommand } from "./chains.js";
 import { classifyCommand } from "./classify.js";
 import { evalCommand } from "./eval.js";
 import { tell } from "./terminal.js";
@@ -11,7 +12,7 @@ const { version, description } = createRequire(import.meta.url)("../../package.j
 const program = new Command("pagesort").description(description).version(version).exitOverride();
 
 // Each command imports the library only when it runs, so that no other command pays for it.
-for (const add of [classifyCommand, trainCommand, evalCommand]) add(program);
+for (const add of [classifyCommand, trainCommand, evalCommand, chainsCommand]) add(program);
 
 try {
   await program.parseAsync();

@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { causeOf } from "../errors.js";
 import type { Choices } from "../model/learn.js";
 import type { ClassifyOptions } from "../model/sorter.js";
 import type { PoolOptions } from "../run/local.js";
@@ -22,6 +24,14 @@ export function value(typed: string): unknown {
     return JSON.parse(typed);
   } catch {
     return typed;
+  }
+}
+
+function jsonFile(path: string): unknown {
+  try {
+    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)));
+  } catch (error) {
+    throw new InvalidArgumentError(`It must be a JSON file in UTF-8 (${causeOf(error)}).`);
   }
 }
 
@@ -80,6 +90,7 @@ export function withTrainingOptions(command: Command): Command {
       )
       .option("--threshold <p>", "accept answers from this confidence instead", number)
       .option("--max-pages <n>", "pages read of each document (default: 3)", number)
+      .option("--chains <file>", "your own keyword chains; see docs/layout.md", jsonFile)
       .option("--set <key=value>", "change any setting; may be repeated", setting),
   );
 }

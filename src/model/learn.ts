@@ -23,6 +23,8 @@ export interface Choices {
   /** A confidence from which to accept answers, in place of one chosen for `precision`. */
   threshold?: number;
   maxPages?: number;
+  /** Chains of words that mark a class, as in `{ invoice: ["total due"] }`; see docs/layout.md. */
+  chains?: Record<string, unknown[]>;
   /** Any setting, as in `{ "image.size": 256 }`. */
   set?: Overrides;
 }
@@ -36,6 +38,7 @@ export function settingsFor({
   precision,
   threshold,
   maxPages,
+  chains,
   set,
 }: Choices): Settings {
   const languages = lang
@@ -50,6 +53,7 @@ export function settingsFor({
     precision,
     threshold,
     maxPages,
+    "keywords.chains": chains,
   };
   return resolveSettings({ ...named, ...set }, recipe);
 }

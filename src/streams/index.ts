@@ -1,8 +1,12 @@
 import { image } from "./image.js";
+import { keywords } from "./keywords/index.js";
+import { layout } from "./layout/index.js";
 import { text } from "./text.js";
 
 /** Every family of streams, under the name of its settings. A new one is one more line here. */
 export const FAMILIES = {
+  layout,
   image,
   text,
+  keywords,
 };
