@@ -47,7 +47,7 @@ function quantised({ data, shape }: ReturnType<typeof byInput>): [Value, Value, 
 }
 
 /** Over [time, batch, inputs]; gives all states and the last one. */
-function lstm(x: Value, { gates: [cell, keep, forget, show], backwards }: Lstm) {
+function lstm(x: Value, { gates: [cell, keep, forget, show], backwards }: Lstm, lengths: Value | null = null) {
   const gates = [keep, show, forget, cell];
   const inputs = cell.columns - 1 - cell.rows;
   const bias = new Float32Array(8 * cell.rows);
@@ -58,7 +58,7 @@ function lstm(x: Value, { gates: [cell, keep, forget, show], backwards }: Lstm) 
   const [r, ...rScale] = quantised(byInput(gates, inputs, cell.columns - 1));
   return node(
     "com.microsoft.DynamicQuantizeLSTM",
-    [x, w, r, b, null, null, null, null, ...wScale, ...rScale],
+    [x, w, r, b, lengths, null, null, null, ...wScale, ...rScale],
     [[], []],
     attributes,
   );
@@ -66,7 +66,8 @@ function lstm(x: Value, { gates: [cell, keep, forget, show], backwards }: Lstm) 
 
 /**
  * The network as a graph from `strips` [lanes, 1, steps × stride, height] to `chances` [steps,
- * lanes, outputs]. Unlike Tesseract it pads with grey, not noise, and does not clip cell states.
+ * lanes, outputs]. `lengths` has the steps that each lane fills: a long stretch of bare paper would
+ * upset the backward pass. Unlike Tesseract it pads with grey, not noise, and clips no cell state.
  */
 export function lineGraph(network: LineNetwork): Graph {
   const { height, convolution, stride, softmax } = network;
@@ -94,8 +95,9 @@ export function lineGraph(network: LineNetwork): Graph {
   const shape = op("Concat", [op("Shape", [columns], { start: 1, end: 3 }), integers([-1])], {
     axis: 0,
   });
+  const lengths = input("lengths", [ANY], "int32");
   let x = op("Reshape", [summed, shape]);
-  for (const layer of along) x = op("Squeeze", [lstm(x, layer)[0], integers([1])]);
+  for (const layer of along) x = op("Squeeze", [lstm(x, layer, lengths)[0], integers([1])]);
   const product = op("MatMul", [x, constant(byInput([softmax], 0, softmax.columns - 1))]);
   const logits = op("Add", [product, constant(tensor(biasOf([softmax])))]);
   return { chances: op("Softmax", [logits], { axis: -1 }) };

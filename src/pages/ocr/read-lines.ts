@@ -5,8 +5,8 @@ import { firstRows, lengthOf, type Row, scaleRow } from "../ink/rows.js";
 import type { Grey, Size, Word } from "../page.js";
 import { confidenceOf, type Recogniser, recognise, sample } from "./recogniser.js";
 
-/** How much of a page is read, in ascents: about 1,700 characters of ordinary type. */
-const BUDGET = 1000;
+/** How much of a page is read, in ascents: about 1,500 characters of ordinary type. */
+const BUDGET = 900;
 /** Rows under this legibility are read only to fill a page up to `LEAST`. */
 const ILLEGIBLE = -2.5;
 /** What is made of handwriting and pictures is nonsense, but it tells them from an empty page. */

@@ -74,7 +74,7 @@ function* batches(rows: Row[], { height, stride }: LineNetwork) {
       used[lane]! += job.steps;
       waiting.delete(job);
     }
-    yield { slots, lanes: used.length, length };
+    yield { slots, used, length };
   }
 }
 
@@ -87,12 +87,14 @@ export async function recognise(
   const { height, stride } = network;
   const outputs = network.softmax.rows;
   const guesses = new Map<Row, Guess[]>();
-  for (const { slots, lanes, length } of batches(rows, network)) {
+  for (const { slots, used, length } of batches(rows, network)) {
+    const lanes = used.length;
     const strips = new Float32Array(lanes * length * stride * height).fill(1);
     for (const { row, lane, start } of slots) {
       cutStrip(image, row, height, strips.subarray((lane * length + start) * stride * height));
     }
     const result = await session.run({
+      lengths: tensor(Int32Array.from(used)),
       strips: tensor(strips, [lanes, 1, length * stride, height]),
     });
     const chances = result.chances!.data as Float32Array;

@@ -2,17 +2,13 @@ import type { Row } from "../ink/rows.js";
 import type { Box, Grey } from "../page.js";
 
 /** In a strip, the share of the height that the tall letters take, and where the baseline lies. */
-const ASCENT = 0.48;
-const BASELINE = 0.71;
+const ASCENT = 0.46;
+const BASELINE = 0.69;
 /** How far a row's own ink may reach above its tall letters and below its baseline, in ascents. */
 const HEADROOM = 0.3;
 const DESCENT = 0.35;
-/** Paper taken in before and after the row, in ascents. */
-const MARGIN = 0.4;
-/** The networks read narrowed type just as well, and in fewer steps. */
-const SQUEEZE = 0.85;
-/** Contrast is stretched this far past the row's own ink and paper. */
-const GAIN = 1.3;
+/** Paper taken in before and after the row, in ascents. With more, the networks see ghosts. */
+const MARGIN = 0.2;
 
 const PHASES = 64;
 /** Four weights a phase of Keys's (1981) cubic with a = -1, which sharpens coarse scans. */
@@ -32,8 +28,8 @@ function interpolate(values: Uint8Array | Float32Array, at: number, fraction: nu
   );
 }
 
-/** The page's pixels to each of a strip's columns. */
-const pitchOf = (row: Row, height: number) => row.ascent / (ASCENT * height * SQUEEZE);
+/** The page's pixels to each of a strip's. */
+const pitchOf = (row: Row, height: number) => row.ascent / (ASCENT * height);
 
 /** How many columns a row's strip has. */
 export function stripLength(row: Row, height: number): number {
@@ -63,23 +59,22 @@ function levelAt(histogram: Int32Array, total: number, share: number): number {
 export function cutStrip(image: Grey, row: Row, height: number, strip: Float32Array): void {
   const { data, width } = image;
   const pitch = pitchOf(row, height);
-  const rise = row.ascent / (ASCENT * height);
   const first = Math.round(height * (BASELINE - ASCENT * (1 + HEADROOM)));
   const count = Math.round(height * (BASELINE + ASCENT * DESCENT)) - first;
   const length = stripLength(row, height);
-  const source = new Float32Array(Math.ceil(count * rise) + 5);
+  const source = new Float32Array(Math.ceil(count * pitch) + 5);
   const histogram = new Int32Array(256);
   for (let column = 0; column < length; column++) {
     const offset = (column + 0.5) * pitch - MARGIN * row.ascent;
     const x = Math.min(Math.max(row.left + offset - 0.5, 1), width - 3);
-    const top = row.baseline + row.slope * offset + (first + 0.5 - BASELINE * height) * rise - 0.5;
+    const top = row.baseline + row.slope * offset + (first + 0.5 - BASELINE * height) * pitch - 0.5;
     const topRow = Math.floor(top);
     for (let i = 0; i < source.length; i++) {
       const y = Math.min(Math.max(topRow - 1 + i, 0), image.height - 1);
       source[i] = interpolate(data, y * width + (x | 0) - 1, x - (x | 0));
     }
     for (let i = 0; i < count; i++) {
-      const y = top - topRow + i * rise;
+      const y = top - topRow + i * pitch;
       const value = Math.min(255, Math.max(0, interpolate(source, y | 0, y - (y | 0))));
       strip[column * height + first + i] = value;
       histogram[value | 0]!++;
@@ -88,7 +83,7 @@ export function cutStrip(image: Grey, row: Row, height: number, strip: Float32Ar
   const black = levelAt(histogram, length * count, 0.02);
   const white = levelAt(histogram, length * count, 0.65);
   const middle = (black + white) / 2;
-  const scale = (2 * GAIN) / Math.max(16, white - black);
+  const scale = 2 / Math.max(16, white - black);
   for (let column = 0; column < length; column++) {
     for (let i = column * height + first, end = i + count; i < end; i++) {
       strip[i] = Math.min(1, Math.max(-1, (strip[i]! - middle) * scale));
