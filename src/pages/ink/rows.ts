@@ -16,6 +16,8 @@ export interface Row {
   footing: number;
   /** The log-odds that it is type that can be read, and not handwriting, a picture or noise. */
   legibility: number;
+  /** Light on dark. */
+  reversed?: boolean;
 }
 
 /** A row's length in ascents, which is about its number of characters. */

@@ -46,8 +46,14 @@ function quantised({ data, shape }: ReturnType<typeof byInput>): [Value, Value, 
   ];
 }
 
+const timeFirst = (x: Value) => op("Transpose", [x], { perm: [1, 0, 2] });
+
 /** Over [time, batch, inputs]; gives all states and the last one. */
-function lstm(x: Value, { gates: [cell, keep, forget, show], backwards }: Lstm, lengths: Value | null = null) {
+function lstm(
+  x: Value,
+  { gates: [cell, keep, forget, show], backwards }: Lstm,
+  lengths: Value | null = null,
+) {
   const gates = [keep, show, forget, cell];
   const inputs = cell.columns - 1 - cell.rows;
   const bias = new Float32Array(8 * cell.rows);
@@ -90,13 +96,13 @@ export function lineGraph(network: LineNetwork): Graph {
   const pooled = op("Tanh", [
     op("MaxPool", [convolved], { kernel_shape: window, strides: window }),
   ]);
-  const columns = op("Transpose", [pooled], { perm: [3, 2, 0, 1] });
-  const [, summed] = lstm(op("Reshape", [columns, integers([0, -1, channels])]), summary);
-  const shape = op("Concat", [op("Shape", [columns], { start: 1, end: 3 }), integers([-1])], {
-    axis: 0,
-  });
+  // Channels are moved last on their own, which ONNX Runtime does for nothing after the pooling.
+  const pixels = op("Transpose", [pooled], { perm: [0, 2, 3, 1] });
+  const columns = op("Reshape", [pixels, integers([-1, Math.floor(height / stride), channels])]);
+  const [, summed] = lstm(timeFirst(columns), summary);
+  const shape = op("Concat", [op("Shape", [pixels], { end: 2 }), integers([-1])], { axis: 0 });
   const lengths = input("lengths", [ANY], "int32");
-  let x = op("Reshape", [summed, shape]);
+  let x = timeFirst(op("Reshape", [summed, shape]));
   for (const layer of along) x = op("Squeeze", [lstm(x, layer, lengths)[0], integers([1])]);
   const product = op("MatMul", [x, constant(byInput([softmax], 0, softmax.columns - 1))]);
   const logits = op("Add", [product, constant(tensor(biasOf([softmax])))]);

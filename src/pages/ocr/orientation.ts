@@ -6,6 +6,11 @@ import { confidenceOf, type Guess, type Recogniser, sample } from "./recogniser.
 
 /** The fewest letters, in words that are read with confidence, for which a page is turned. */
 const ENOUGH = 10;
+/** More letters than a fax header or a stamp has. */
+const FULL_PAGE = 100;
+/** How much is read at first, and then each way up, in ascents. */
+const GLANCE = 35;
+const SAMPLE = 70;
 
 const total = (rows: Row[], key: "letters" | "footing") =>
   rows.reduce((sum, row) => sum + (row.legibility > 0 ? row[key] : 0), 0);
@@ -34,33 +39,37 @@ export function runsRightwards(words: Word[]): boolean {
  */
 export async function findTurn(ink: Ink, readers: () => Promise<Recogniser[]>): Promise<Turn> {
   const upright = ink.rows();
-  if (total(upright, "footing") > 3 * Math.sqrt(total(upright, "letters") + 1)) return 0;
+  const across = total(upright, "letters");
+  if (total(upright, "footing") > 2.5 * Math.sqrt(across + 1)) return 0;
 
   const rowsOf = (turn: Turn) => findRows(linesOf(ink, turn));
-  const sideways = rowsOf(1);
-  const [across, down] = [total(upright, "letters"), total(sideways, "letters")];
-  const read = async (turn: Turn, rows: Row[]) => {
+  const read = async (turn: Turn, rows: Row[], length = SAMPLE) => {
     const likely = rows.filter((row) => row.legibility > -2);
     let best = { turn, letters: 0, confidence: 0 };
     if (likely.reduce((sum, row) => sum + row.letters, 0) < 0.6 * ENOUGH) return best;
     const image = turnImage(ink.image, turn);
     for (const reader of await readers()) {
-      const words = await sample(reader, image, likely);
+      const words = await sample(reader, image, likely, length);
       const letters = sureLetters(words);
       if (letters > best.letters) best = { turn, letters, confidence: confidenceOf(words) };
     }
     return best;
   };
 
-  const asItIs = await read(0, upright);
-  if (asItIs.letters >= 3 * ENOUGH && asItIs.confidence >= 0.9 && down < 3 * across) return 0;
+  if (across >= FULL_PAGE) {
+    const glance = await read(0, upright, GLANCE);
+    if (glance.letters >= ENOUGH && glance.confidence >= 0.88) return 0;
+  }
+  const sideways = rowsOf(1);
+  const down = total(sideways, "letters");
   const others = [];
-  if (down < 3 * across + 100) others.push(await read(2, rowsOf(2)));
-  if (across < 3 * down + 100) others.push(await read(1, sideways), await read(3, rowsOf(3)));
+  if (down < 3 * across + FULL_PAGE) others.push(await read(2, rowsOf(2)));
+  if (across < 3 * down + FULL_PAGE) others.push(await read(1, sideways), await read(3, rowsOf(3)));
   const [best, next] = others.sort((a, b) => b.letters - a.letters);
+  if (!best || best.letters < Math.max(ENOUGH, 1.5 * (next?.letters ?? 0))) return 0;
+  const asItIs = await read(0, upright);
   const sure =
-    best!.letters >= ENOUGH + 1.5 * asItIs.letters &&
-    best!.letters >= 1.5 * (next?.letters ?? 0) &&
-    best!.confidence >= Math.max(0.78, asItIs.confidence + 0.05);
-  return sure ? best!.turn : 0;
+    best.letters >= ENOUGH + 1.5 * asItIs.letters &&
+    best.confidence >= Math.max(0.78, asItIs.confidence + 0.05);
+  return sure ? best.turn : 0;
 }

@@ -1,6 +1,7 @@
 import { fractions, type Ink, scaled, within } from "../ink/ink.js";
 import { quantile } from "../ink/lines.js";
 import { readingOrder } from "../ink/order.js";
+import { reversedRows } from "../ink/reversed.js";
 import { firstRows, lengthOf, type Row, scaleRow } from "../ink/rows.js";
 import type { Grey, Size, Word } from "../page.js";
 import { confidenceOf, type Recogniser, recognise, sample } from "./recogniser.js";
@@ -16,6 +17,7 @@ const NOISE = 0.4;
 /** With several languages, rows under this confidence are tried in the others, up to a length. */
 const DOUBT = 0.96;
 const SECOND_BUDGET = 250;
+const SAMPLE = 90;
 /** Type with an ascent under this many pixels is read from a finer image, if the file has one. */
 const SMALL_TYPE = 9;
 const MOST_PIXELS = 9e6;
@@ -38,7 +40,7 @@ function tellingRows(rows: Row[], { height }: Size): Row[] {
 async function readRows(readers: Recogniser[], image: Grey, rows: Row[]) {
   const fit = new Map<Recogniser, number>();
   for (const reader of readers.length > 1 ? readers : []) {
-    fit.set(reader, confidenceOf(await sample(reader, image, rows)));
+    fit.set(reader, confidenceOf(await sample(reader, image, rows, SAMPLE)));
   }
   const [main, ...others] = readers.toSorted((a, b) => fit.get(b)! - fit.get(a)!);
   const guesses = await recognise(main!, image, rows);
@@ -60,7 +62,7 @@ export async function readLines(
   readers: Recogniser[],
 ): Promise<Word[]> {
   let { image } = ink;
-  let rows = tellingRows(ink.rows(), image);
+  let rows = tellingRows([...ink.rows(), ...reversedRows(ink)], image);
   if (rows.length === 0) return [];
   const ascent = quantile(
     rows.map((row) => row.ascent),

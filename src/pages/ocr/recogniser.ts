@@ -22,9 +22,8 @@ export interface Guess extends Box {
 /** Time steps in one run: enough to fill the matrix kernels, few enough to stay in the cache. */
 const BATCH_STEPS = 1200;
 
-/** The length of a sample, and of each row in it, in ascents. */
-const SAMPLE = 90;
-const SAMPLE_ROW = 22;
+/** The most that a sample takes of one row, in ascents. */
+const SAMPLE_ROW = 16;
 
 const recognisers = new Map<string, Promise<Recogniser | undefined>>();
 
@@ -119,10 +118,15 @@ export function confidenceOf(words: Guess[]): number {
   return words.reduce((sum, word) => sum + (word.confidence * word.text.length) / length, 0);
 }
 
-/** Reads only the start of the few most legible rows, to find out how the rest should be read. */
-export async function sample(reader: Recogniser, image: Grey, rows: Row[]): Promise<Guess[]> {
+/** Reads the starts of the most legible rows, `length` in all, to learn how to read the rest. */
+export async function sample(
+  reader: Recogniser,
+  image: Grey,
+  rows: Row[],
+  length: number,
+): Promise<Guess[]> {
   const starts = rows
     .toSorted((a, b) => b.legibility - a.legibility)
     .map((row) => ({ ...row, right: Math.min(row.right, row.left + SAMPLE_ROW * row.ascent) }));
-  return [...(await recognise(reader, image, firstRows(starts, SAMPLE))).values()].flat();
+  return [...(await recognise(reader, image, firstRows(starts, length))).values()].flat();
 }

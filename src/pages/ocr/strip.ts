@@ -17,16 +17,8 @@ const CUBIC = Float32Array.from({ length: 4 * PHASES }, (_, i) => {
   return t < 1 ? (t - 2) * t * t + 1 : ((5 - t) * t - 8) * t + 4;
 });
 
-/** The cubic through four values from `at` on, `fraction` of the way from the second to the third. */
-function interpolate(values: Uint8Array | Float32Array, at: number, fraction: number): number {
-  const k = 4 * ((fraction * PHASES) | 0);
-  return (
-    CUBIC[k]! * values[at]! +
-    CUBIC[k + 1]! * values[at + 1]! +
-    CUBIC[k + 2]! * values[at + 2]! +
-    CUBIC[k + 3]! * values[at + 3]!
-  );
-}
+/** Where in `CUBIC` the weights for a position are. */
+const phaseOf = (position: number) => 4 * (((position - Math.floor(position)) * PHASES) | 0);
 
 /** The page's pixels to each of a strip's. */
 const pitchOf = (row: Row, height: number) => row.ascent / (ASCENT * height);
@@ -45,11 +37,47 @@ export function stripBox(row: Row, height: number, from: number, to: number): Bo
   return { left, top: baseline - row.ascent, right, bottom: baseline + 0.2 * row.ascent };
 }
 
-/** The grey level below which `share` of a histogram's `total` lies. */
-function levelAt(histogram: Int32Array, total: number, share: number): number {
-  let level = 0;
-  for (let count = histogram[0]!; count < share * total; count += histogram[level]!) level++;
-  return level;
+/** The grey levels of ink and of paper, from a sample of a row's pixels. */
+function levelsOf(values: Float32Array): [number, number] {
+  const step = 2 * (values.length >> 11) + 1;
+  const sample = new Uint8ClampedArray(Math.ceil(values.length / step));
+  for (let i = 0; i < sample.length; i++) sample[i] = values[i * step]!;
+  sample.sort();
+  return [sample[Math.floor(0.02 * sample.length)]!, sample[Math.floor(0.65 * sample.length)]!];
+}
+
+/** The page's columns from `left` on, each sampled at `count` points from `above` the baseline down. */
+function levelled(
+  image: Grey,
+  row: Row,
+  left: number,
+  columns: number,
+  above: number,
+  count: number,
+  pitch: number,
+): Float32Array {
+  const { data, width, height } = image;
+  const flip = row.reversed ? 255 : 0;
+  const result = new Float32Array(columns * count);
+  const source = new Int32Array(Math.ceil(count * pitch) + 4);
+  for (let column = 0, to = 0; column < columns; column++) {
+    const x = Math.min(Math.max(left + column, 0), width - 1);
+    const top = row.baseline + row.slope * (x - row.left) - above - 0.5;
+    const topRow = Math.floor(top);
+    for (let i = 0; i < source.length; i++) {
+      source[i] = data[Math.min(Math.max(topRow - 1 + i, 0), height - 1) * width + x]! ^ flip;
+    }
+    for (let i = 0, y = top - topRow; i < count; i++, y += pitch) {
+      const at = y | 0;
+      const k = phaseOf(y);
+      result[to++] =
+        CUBIC[k]! * source[at]! +
+        CUBIC[k + 1]! * source[at + 1]! +
+        CUBIC[k + 2]! * source[at + 2]! +
+        CUBIC[k + 3]! * source[at + 3]!;
+    }
+  }
+  return result;
 }
 
 /**
@@ -57,36 +85,34 @@ function levelAt(histogram: Int32Array, total: number, share: number): number {
  * is -1 and paper 1. Beyond the row's own reach, where its neighbours are, `strip` is untouched.
  */
 export function cutStrip(image: Grey, row: Row, height: number, strip: Float32Array): void {
-  const { data, width } = image;
   const pitch = pitchOf(row, height);
+  const length = stripLength(row, height);
   const first = Math.round(height * (BASELINE - ASCENT * (1 + HEADROOM)));
   const count = Math.round(height * (BASELINE + ASCENT * DESCENT)) - first;
-  const length = stripLength(row, height);
-  const source = new Float32Array(Math.ceil(count * pitch) + 5);
-  const histogram = new Int32Array(256);
+  const start = row.left - MARGIN * row.ascent + 0.5 * pitch - 0.5;
+  const left = Math.floor(start) - 1;
+  const above = (BASELINE * height - first - 0.5) * pitch;
+  const source = levelled(image, row, left, Math.ceil(length * pitch) + 4, above, count, pitch);
+  const [ink, paper] = levelsOf(source);
+  const scale = 2 / Math.max(16, paper - ink);
+  const shift = 1 - paper * scale;
   for (let column = 0; column < length; column++) {
-    const offset = (column + 0.5) * pitch - MARGIN * row.ascent;
-    const x = Math.min(Math.max(row.left + offset - 0.5, 1), width - 3);
-    const top = row.baseline + row.slope * offset + (first + 0.5 - BASELINE * height) * pitch - 0.5;
-    const topRow = Math.floor(top);
-    for (let i = 0; i < source.length; i++) {
-      const y = Math.min(Math.max(topRow - 1 + i, 0), image.height - 1);
-      source[i] = interpolate(data, y * width + (x | 0) - 1, x - (x | 0));
-    }
-    for (let i = 0; i < count; i++) {
-      const y = top - topRow + i * pitch;
-      const value = Math.min(255, Math.max(0, interpolate(source, y | 0, y - (y | 0))));
-      strip[column * height + first + i] = value;
-      histogram[value | 0]!++;
-    }
-  }
-  const black = levelAt(histogram, length * count, 0.02);
-  const white = levelAt(histogram, length * count, 0.65);
-  const middle = (black + white) / 2;
-  const scale = 2 / Math.max(16, white - black);
-  for (let column = 0; column < length; column++) {
-    for (let i = column * height + first, end = i + count; i < end; i++) {
-      strip[i] = Math.min(1, Math.max(-1, (strip[i]! - middle) * scale));
+    const x = start + column * pitch;
+    const k = phaseOf(x);
+    const a = CUBIC[k]! * scale;
+    const b = CUBIC[k + 1]! * scale;
+    const c = CUBIC[k + 2]! * scale;
+    const d = CUBIC[k + 3]! * scale;
+    let at = (Math.floor(x) - 1 - left) * count;
+    for (let to = column * height + first, end = to + count; to < end; to++, at++) {
+      const value =
+        a * source[at]! +
+        b * source[at + count]! +
+        c * source[at + 2 * count]! +
+        d * source[at + 3 * count]! +
+        shift;
+      // Clamps to ±1 without a branch, which ink and paper would make unpredictable.
+      strip[to] = (Math.abs(value + 1) - Math.abs(value - 1)) / 2;
     }
   }
 }
