@@ -54,33 +54,52 @@ export function halve({ data, width, height, frame }: Raster): Raster {
  * The page stretched to `size`. Shrinking uses a triangle as wide as two new pixels, and enlarging
  * the cubic of Keys (1981) with a = -½. Both work on the stored values, not on linear light.
  */
-export function resample({ data, width, height, frame }: Raster, size: Size): Grey {
-  const rows = filter(height, frame.top, frame.height, size.height);
-  const columns = filter(width, frame.left, frame.width, size.width);
-  const result = new Uint8ClampedArray(size.width * size.height);
-  const line = new Int32Array(width);
-  for (let y = 0; y < size.height; y++) {
-    line.fill(0);
-    for (let tap = 0; tap < rows.taps; tap++) {
-      const weight = rows.weights[y * rows.taps + tap]!;
-      if (weight === 0) continue;
-      const start = (rows.starts[y]! + tap) * width;
-      for (let x = 0; x < width; x++) line[x] = (line[x]! + weight * data[start + x]!) | 0;
-    }
-    const { taps, starts, weights } = columns;
-    for (let x = 0, at = 0, to = y * size.width; x < size.width; x++) {
-      let sum = 1 << (2 * BITS - 1);
-      for (let from = starts[x]!, end = from + taps; from < end; from++) {
-        sum = (sum + Math.imul(weights[at++]!, line[from]!)) | 0;
-      }
-      result[to++] = sum >> (2 * BITS);
-    }
-  }
-  return { data: new Uint8Array(result.buffer), width: size.width, height: size.height };
+export function resample(raster: Raster, size: Size): Grey {
+  const { left, top, width, height } = raster.frame;
+  const turned = resampleDown(raster, filter(raster.height, top, height, size.height));
+  return resampleDown(turned, filter(raster.width, left, width, size.width));
 }
 
-/** Fractional bits in a weight. Two passes and a cubic's overshoot still fit in 31. */
-const BITS = 11;
+/**
+ * Resamples each column and transposes the result, so that twice does both axes. Four columns go
+ * at once, as two pairs of 16-bit sums, each raised by `bias` so that a cubic's dip stays positive.
+ */
+function resampleDown({ data, width }: Grey, { taps, starts, weights, bits }: Filter): Grey {
+  const count = starts.length;
+  // The last four columns may pass the edge. What they read there is written past the end.
+  const padded = new Uint8Array(data.length + 3);
+  padded.set(data);
+  const source = new DataView(padded.buffer);
+  const result = new Uint8ClampedArray((width + 3) * count);
+  const bias = bits < 8 ? 64 : 0;
+  const start = ((bias << bits) + (1 << (bits - 1))) * 0x10001;
+  for (let first = 0; first < count; first += BLOCK) {
+    const end = Math.min(count, first + BLOCK);
+    for (let x = 0; x < width; x += 4) {
+      for (let y = first, tap = first * taps; y < end; y++) {
+        let even = start | 0;
+        let odd = even;
+        for (let at = starts[y]! * width + x, last = tap + taps; tap < last; at += width) {
+          const four = source.getInt32(at, true);
+          const weight = weights[tap++]!;
+          even = (even + Math.imul(four & 0xff00ff, weight)) | 0;
+          odd = (odd + Math.imul((four >> 8) & 0xff00ff, weight)) | 0;
+        }
+        const to = x * count + y;
+        result[to] = ((even & 0xffff) >> bits) - bias;
+        result[to + count] = ((odd & 0xffff) >> bits) - bias;
+        result[to + 2 * count] = (even >>> (16 + bits)) - bias;
+        result[to + 3 * count] = (odd >>> (16 + bits)) - bias;
+      }
+    }
+  }
+  return { data: new Uint8Array(result.buffer, 0, width * count), width: count, height: width };
+}
+
+/** Rows made together, so that what they read and write stays in the cache. */
+const BLOCK = 64;
+
+type Filter = ReturnType<typeof filter>;
 
 const triangle = (x: number) => Math.max(0, 1 - x);
 const cubic = (x: number) =>
@@ -89,7 +108,7 @@ const cubic = (x: number) =>
 /** For each of `count` new pixels along one axis, the first old pixel and `taps` weights. */
 function filter(length: number, offset: number, extent: number, count: number) {
   const step = extent / count;
-  const [kernel, stretch, radius] = step > 1 ? [triangle, step, step] : [cubic, 1, 2];
+  const [kernel, stretch, radius, bits] = step > 1 ? [triangle, step, step, 8] : [cubic, 1, 2, 7];
   const taps = Math.min(length, Math.ceil(2 * radius));
   const starts = new Int32Array(count);
   const weights = new Int32Array(count * taps);
@@ -105,10 +124,10 @@ function filter(length: number, offset: number, extent: number, count: number) {
     }
     // Rounding the running sum makes the weights add up exactly, so that white stays white.
     for (let tap = 0, given = 0; tap < taps; tap++) {
-      const due = Math.round((running[tap]! / total) * 2 ** BITS);
+      const due = Math.round((running[tap]! / total) * 2 ** bits);
       weights[i * taps + tap] = due - given;
       given = due;
     }
   }
-  return { taps, starts, weights };
+  return { taps, starts, weights, bits };
 }

@@ -29,7 +29,7 @@ export async function magickPicture(
   const { width, height } = MagickImageInfo.create(bytes, settings);
   checkLimit(name, width * height, "pixels decoded at once");
   const unpacked = ImageMagick.read(bytes, settings, (image) => {
-    image.depth = image.depth > 8 ? 16 : 8;
+    image.depth = 8;
     image.settings.compression = CompressionMethod.NoCompression;
     return image.write("TIFF", (data) => Buffer.from(data));
   });

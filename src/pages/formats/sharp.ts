@@ -1,4 +1,5 @@
-import sharp from "sharp";
+import sharp, { type Sharp } from "sharp";
+import { causeOf } from "../../errors.js";
 import { checkLimit } from "../limits.js";
 import { framed, toGrey } from "../resample.js";
 import { atLevel, renderer } from "./pyramid.js";
@@ -7,13 +8,27 @@ import type { Picture } from "./reader.js";
 sharp.cache(false);
 sharp.concurrency(Number(process.env.PAGESORT_THREADS) || 1);
 
+/** libjpeg's warnings about the sound files that some scanners and phones write. */
+const HARMLESS = /extraneous bytes before marker 0x(?!d[0-7])|Invalid SOS parameters|unknown JFIF/;
+
+/** Runs `use` on the image. Any other warning is an error, since it leaves pixels made up. */
+async function withImage<T>(bytes: Uint8Array, use: (image: Sharp) => Promise<T>): Promise<T> {
+  const options = { autoOrient: true, limitInputPixels: false, ignoreIcc: true };
+  try {
+    return await use(sharp(bytes, options));
+  } catch (error) {
+    if (!HARMLESS.test(causeOf(error))) throw error;
+    return use(sharp(bytes, { ...options, failOn: "error" }));
+  }
+}
+
 /**
  * The picture in a file that libvips reads.
  * @param aspect a stored pixel's height over its width
  */
 export async function sharpPicture(name: string, bytes: Uint8Array, aspect = 1): Promise<Picture> {
-  const open = () => sharp(bytes, { autoOrient: true, limitInputPixels: false, ignoreIcc: true });
-  const { autoOrient: stored, orientation = 1, channels, depth } = await open().metadata();
+  const metadata = await withImage(bytes, (image) => image.metadata());
+  const { autoOrient: stored, orientation = 1, channels, depth } = metadata;
   checkLimit(name, stored.width * stored.height, "pixels on a page");
   const tall = orientation > 4 ? 1 / aspect : aspect;
   const size = {
@@ -21,10 +36,12 @@ export async function sharpPicture(name: string, bytes: Uint8Array, aspect = 1):
     height: Math.round(stored.height * Math.max(1, tall)),
   };
   const decode = async (level: number) => {
-    const image = open().toColourspace(channels < 3 ? "b-w" : "srgb");
-    if (channels === 2) image.flatten({ background: "white" });
-    if (level > 0) image.resize({ ...atLevel(stored, level), fit: "fill", kernel: "linear" });
-    const { data, info } = await image.raw().toBuffer({ resolveWithObject: true });
+    const { data, info } = await withImage(bytes, (image) => {
+      image.toColourspace(channels < 3 ? "b-w" : "srgb");
+      if (channels === 2) image.flatten({ background: "white" });
+      if (level > 0) image.resize({ ...atLevel(stored, level), fit: "fill", kernel: "linear" });
+      return image.raw().toBuffer({ resolveWithObject: true });
+    });
     return framed({ data: toGrey(data, info.channels), width: info.width, height: info.height });
   };
   return {
@@ -35,10 +52,13 @@ export async function sharpPicture(name: string, bytes: Uint8Array, aspect = 1):
       checkLimit(name, size.width * size.height * channels, "samples copied");
       const deep = depth === "ushort";
       const [grey, colour] = deep ? ["grey16", "rgb16"] : ["b-w", "srgb"];
-      const image = open().toColourspace(channels === 1 ? grey : colour);
-      if (tall !== 1) image.resize({ ...size, fit: "fill", kernel: "nearest" });
-      const raw = image.raw({ depth: deep ? "ushort" : "uchar" });
-      const { data, info } = await raw.toBuffer({ resolveWithObject: true });
+      const { data, info } = await withImage(bytes, (image) => {
+        image.toColourspace(channels === 1 ? grey : colour);
+        if (tall !== 1) image.resize({ ...size, fit: "fill", kernel: "nearest" });
+        return image
+          .raw({ depth: deep ? "ushort" : "uchar" })
+          .toBuffer({ resolveWithObject: true });
+      });
       const words = () => new Uint16Array(data.buffer, data.byteOffset, data.length / 2);
       return { ...size, channels: info.channels, data: deep ? words() : data };
     },

@@ -1,4 +1,5 @@
 // The boxes and marker segments of JPEG 2000 (ITU-T T.800, annexes I and A).
+import { PagesortError } from "../../../errors.js";
 import type { Size } from "../../page.js";
 import { cutShort, type File } from "../file.js";
 
@@ -16,7 +17,7 @@ export const MARKER = {
 const { SOC, CAP, SIZ, COD, QCD, QCC, SOT, SOD, EOC } = MARKER;
 /** TLM, PLM, PLT, CPF, CRG and COM: indexes and remarks, which no decoder needs. */
 const REMARKS = [0xff55, 0xff57, 0xff58, 0xff59, 0xff63, 0xff64];
-const [SRGB, GREYSCALE, SYCC] = [16, 17, 18];
+const [PALETTE, SRGB, GREYSCALE, SYCC] = [-1, 16, 17, 18];
 
 export interface Range {
   start: number;
@@ -31,10 +32,10 @@ export interface Area {
   y1: number;
 }
 
-export interface Codestream extends Size, Area {
+export interface Codestream extends Size, Area, Range {
   /** The main header's segments, each with its marker and length. */
   segments: Buffer[];
-  components: { depth: number; dx: number; dy: number }[];
+  components: { depth: number; signed: boolean; dx: number; dy: number }[];
   tiles: (Area & { parts: Range[] })[];
   coding: ReturnType<typeof readCoding>;
   /** Whether the first component is luma, and the next two only add colour. */
@@ -55,8 +56,14 @@ export function readCodestream(file: File): Codestream {
   };
   const grid = readGrid(segment(SIZ), file.size);
   const coding = readCoding(segment(COD));
+  if (![PALETTE, SRGB, GREYSCALE, SYCC].includes(colours)) {
+    throw new PagesortError(
+      "UNSUPPORTED",
+      `${file.name} is JPEG 2000 that is neither grey nor RGB`,
+    );
+  }
   let plain =
-    [SRGB, GREYSCALE, SYCC].includes(colours) &&
+    colours !== PALETTE &&
     grid.components.length <= 4 &&
     grid.components.every(({ depth }) => depth <= 16) &&
     main.segments.every((bytes) => [CAP, SIZ, COD, QCD, QCC].includes(bytes.readUInt16BE()));
@@ -77,10 +84,10 @@ export function readCodestream(file: File): Codestream {
   if (file.read(at, 2).readUInt16BE() !== EOC) throw cutShort(file.name);
   if (grid.tiles.some(({ parts }) => parts.length === 0)) throw new Error("a tile is missing");
   const luma = grid.components.length >= 3 && (coding.colourTransform || colours === SYCC);
-  return { ...grid, segments: main.segments, coding, luma, plain };
+  return { ...grid, start, end, segments: main.segments, coding, luma, plain };
 }
 
-/** Where the codestream lies, and its colour space: 0 for a palette. */
+/** Where the codestream lies, and its colour space. */
 function readBoxes(file: File): Range & { colours: number } {
   let colours = SRGB;
   if (file.read(0, 2).readUInt16BE() === SOC) return { start: 0, end: file.size, colours };
@@ -93,8 +100,8 @@ function readBoxes(file: File): Range & { colours: number } {
     if (end > file.size) throw cutShort(file.name);
     if (end < start) throw new Error("a box has no length");
     if (type === "jp2c") return { start, end, colours };
-    if (type === "pclr") colours = 0;
-    if (type === "colr" && head[8] === 1 && colours) colours = head.readUInt32BE(11);
+    if (type === "pclr") colours = PALETTE;
+    if (type === "colr" && head[8] === 1 && colours === SRGB) colours = head.readUInt32BE(11);
     at = type === "jp2h" ? start : end;
   }
 }
@@ -122,6 +129,7 @@ function readGrid(siz: Buffer, fileSize: number) {
   ];
   const components = Array.from({ length: siz.readUInt16BE(38) }, (_, i) => ({
     depth: (siz.readUInt8(40 + 3 * i) & 0x7f) + 1,
+    signed: siz.readUInt8(40 + 3 * i) > 0x7f,
     dx: siz.readUInt8(41 + 3 * i),
     dy: siz.readUInt8(42 + 3 * i),
   }));
@@ -156,6 +164,7 @@ function readCoding(cod: Buffer) {
     layers,
     levels,
     colourTransform: cod.readUInt8(8) === 1,
+    reversible: cod.readUInt8(13) === 1,
     endsHeaders: (flags & 4) !== 0,
     highThroughput: (style & 0x40) !== 0,
     bypass: (style & 1) !== 0,

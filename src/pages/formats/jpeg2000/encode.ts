@@ -3,7 +3,7 @@ import { openFile } from "../file.js";
 import type { Samples } from "../reader.js";
 import { MARKER, readCodestream, withComponents, writeCodestream } from "./codestream.js";
 import { encodeHighThroughput } from "./openjph.js";
-import { readPackets } from "./packets.js";
+import { readPacket, readPackets } from "./packets.js";
 
 /**
  * An HTJ2K codestream (`.j2c`) in RPCL order, with the same channels and depth. It is lossless
@@ -38,9 +38,7 @@ function joinPlanes(planes: Buffer[]): Buffer {
   const stream = readCodestream(files[0]!);
   const packets = files.map((file) => {
     const own = readCodestream(file);
-    return readPackets(file, own, own.tiles[0]!).map(({ start, end }) =>
-      file.read(start, end - start),
-    );
+    return readPackets(file, own, own.tiles[0]!).map((packet) => readPacket(file, packet));
   });
   const segments = stream.segments.map((bytes) =>
     bytes.readUInt16BE() === MARKER.SIZ ? withComponents(bytes, 0, planes.length) : bytes,

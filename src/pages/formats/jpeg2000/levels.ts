@@ -2,10 +2,11 @@
 import { checkLimit } from "../../limits.js";
 import { type Raster, toGrey } from "../../resample.js";
 import type { File } from "../file.js";
+import { atLevel } from "../pyramid.js";
 import { type Codestream, MARKER, withComponents, writeCodestream } from "./codestream.js";
 import { decodePart1 } from "./openjpeg.js";
 import { decodeHighThroughput } from "./openjph.js";
-import { type Packet, readPackets } from "./packets.js";
+import { type Packet, readPacket, readPackets } from "./packets.js";
 
 /** A band, and how many bytes of the file the decoder was given for it. */
 export type Band = Raster & { bytes: number };
@@ -36,8 +37,15 @@ export function levelDecoder(file: File, stream: Codestream): (level: number) =>
     for (const component of greyComponents(stream)) {
       const part = extract(file, stream, tiles, component, stream.coding.levels - level);
       const plane = toBytes(await decode(part, level), stream.components[component]!.depth);
-      if (plane.length !== width * height) throw new Error("it decodes to another size");
-      planes.push(plane);
+      // With an offset from the grid's origin, OpenJPEG's binding may add a column and a row.
+      if (plane.length !== width * height) {
+        const { width: stride, height: rows } = atLevel(stream, level);
+        if (plane.length !== stride * rows) throw new Error("it decodes to another size");
+        for (let y = 1; y < height; y++) {
+          plane.copyWithin(y * width, y * stride, y * stride + width);
+        }
+      }
+      planes.push(plane.subarray(0, width * height));
       bytes += part.length;
     }
     // A band's sample stands on the first of the pixels that it sums up, not in their middle.
@@ -63,9 +71,7 @@ function extract(
   const bodies = tiles.map((packets) =>
     packets
       .filter((packet) => packet.component === component)
-      .map(({ start, end, resolution: own }) =>
-        own <= resolution ? file.read(start, end - start) : empty,
-      ),
+      .map((packet) => (packet.resolution <= resolution ? readPacket(file, packet) : empty)),
   );
   const segments = stream.segments.flatMap((original) => {
     const [marker, bytes] = [original.readUInt16BE(), Buffer.from(original)];

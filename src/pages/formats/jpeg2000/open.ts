@@ -2,44 +2,55 @@ import { asError, PagesortError } from "../../../errors.js";
 import { checkLimit } from "../../limits.js";
 import { type File, openFile, type Source } from "../file.js";
 import { renderer } from "../pyramid.js";
-import type { Reader } from "../reader.js";
+import type { Picture, Reader } from "../reader.js";
 import { identify } from "../signatures.js";
-import { readCodestream } from "./codestream.js";
+import { type Codestream, readCodestream } from "./codestream.js";
 import { type Band, hasLevels, levelDecoder } from "./levels.js";
+import { readSamples } from "./samples.js";
 
 /** A band aliases near its own limit, which shrinking it by this much filters out. */
-const HEADROOM = 1.5;
+const HEADROOM = { "9/7": 1.5, "5/3": 3 };
 
 /** HTJ2K or Part 1, bare or in boxes. */
 export function openJpeg2000(file: File): Reader {
   const stream = readCodestream(file);
   const size = { width: stream.width, height: stream.height };
   checkLimit(file.name, size.width * size.height, "pixels on a page");
-  const whole = async () => {
-    checkLimit(file.name, size.width * size.height, "pixels decoded at once");
-    const bytes = file.read(0, file.size);
-    const { magickPicture } = await import("../magick.js");
-    return magickPicture(file.name, bytes, bytes[0] === 0xff ? "J2K" : "JP2");
-  };
-  if (!hasLevels(stream)) return { pageCount: 1, sheet: whole };
+  if (!hasLevels(stream)) return { pageCount: 1, sheet: () => rarePicture(file, stream) };
   const decode = levelDecoder(file, stream);
-  const { levels } = stream.coding;
-  // The bands of a bilevel picture are rounded to black or white too, and lose thin strokes.
-  const coarsest = stream.components[0]!.depth < 4 ? 0 : levels;
-  return {
-    pageCount: 1,
-    sheet: async () => ({
-      size,
-      render: renderer({
-        ...size,
-        coarsest,
-        headroom: HEADROOM,
-        decode: (level) => decode(Math.min(level, levels)),
-      }),
-      text: async () => null,
-      samples: async () => (await whole()).samples(),
+  const { levels, reversible } = stream.coding;
+  const sheet = async (): Promise<Picture> => ({
+    size,
+    render: renderer({
+      ...size,
+      // The bands of a bilevel picture are rounded to black or white too, and lose thin strokes.
+      coarsest: stream.components[0]!.depth < 4 ? 0 : levels,
+      headroom: HEADROOM[reversible ? "5/3" : "9/7"],
+      decode: (level) => decode(Math.min(level, levels)),
     }),
+    text: async () => null,
+    async samples() {
+      // This refuses the damage that the codecs would pass over.
+      await decode(0);
+      return (await readSamples(file, stream)) ?? (await rarePicture(file, stream)).samples();
+    },
+  });
+  return { pageCount: 1, sheet };
+}
+
+/** ImageMagick reads all the rest, but whole, in 8 bits, and rightly only on an ordinary grid. */
+async function rarePicture(file: File, stream: Codestream): Promise<Picture> {
+  const { components, width, height, x0, y0 } = stream;
+  const refuse = (what: string) => {
+    throw new PagesortError("UNSUPPORTED", `${file.name} is JPEG 2000 ${what}`);
   };
+  if (x0 || y0 || components.every(({ dx, dy }) => dx * dy > 1)) refuse("on an unusual grid");
+  checkLimit(file.name, width * height, "pixels decoded at once");
+  const bytes = file.read(0, file.size);
+  const { magickPicture } = await import("../magick.js");
+  const picture = await magickPicture(file.name, bytes, stream.start === 0 ? "J2K" : "JP2");
+  if (components.every(({ depth }) => depth <= 8)) return picture;
+  return { ...picture, samples: async () => refuse("of a rare kind whose depth cannot be kept") };
 }
 
 /**

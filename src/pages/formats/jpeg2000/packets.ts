@@ -8,7 +8,13 @@ import { inOrder, type Precinct, precinctsOf } from "./precincts.js";
 export interface Packet extends Range {
   component: number;
   resolution: number;
+  /** HT cleanup segments, counted from the start of the packet's body. */
+  cleanups: Range[];
+  /** The body's length. */
+  length: number;
 }
+
+type Body = Pick<Packet, "cleanups" | "length">;
 
 const [START_OF_PACKET, END_OF_HEADER] = [0xff91, 0xff92];
 const WINDOW = 4096;
@@ -36,20 +42,36 @@ export function readPackets(file: File, stream: Codestream, tile: Codestream["ti
     }
     if (input.sees(START_OF_PACKET)) input.skip(6);
     const start = input.at();
-    let body = 0;
+    const body: Body = { cleanups: [], length: 0 };
     if (input.bits(1)) {
       if (!states.has(precinct)) states.set(precinct, precinct.bands.map(newBand));
-      for (const band of states.get(precinct)!) body += readBand(input.bits, band, layer, coding);
+      for (const band of states.get(precinct)!) readBand(input.bits, band, layer, coding, body);
     }
     if (layer === coding.layers - 1) states.delete(precinct);
     input.align();
     if (coding.endsHeaders && !input.sees(END_OF_HEADER)) throw mismatch();
-    input.skip(coding.endsHeaders ? body + 2 : body);
+    input.skip(body.length + (coding.endsHeaders ? 2 : 0));
     const { component, resolution } = precinct;
-    packets.push({ start, end: input.at(), component, resolution });
+    packets.push({ start, end: input.at(), component, resolution, ...body });
   }
   if (input.at() !== parts.at(-1)!.end) throw mismatch();
   return packets;
+}
+
+/**
+ * A packet's bytes. Each HT cleanup segment ends with the length of its own suffix (T.814, 7.1.1),
+ * and where that is impossible OpenJPH draws the code-block as nothing, without a word.
+ */
+export function readPacket(file: File, { start, end, cleanups, length }: Packet): Buffer {
+  const bytes = file.read(start, end - start);
+  const body = bytes.subarray(bytes.length - length);
+  for (const { start: from, end: to } of cleanups) {
+    const suffix = 16 * body[to - 1]! + (body[to - 2]! & 15);
+    if (!(suffix >= 2 && suffix <= Math.min(to - from, 4079))) {
+      throw new Error("a code-block cannot be decoded");
+    }
+  }
+  return bytes;
 }
 
 type Bits = (count: number) => number;
@@ -128,9 +150,8 @@ function tagTree(width: number, height: number) {
   };
 }
 
-/** The number of bytes that a packet holds for one sub-band. */
-function readBand(bits: Bits, band: Band, layer: number, coding: Codestream["coding"]): number {
-  let total = 0;
+/** Adds to `body` what a packet holds for one sub-band. */
+function readBand(bits: Bits, band: Band, layer: number, coding: Codestream["coding"], body: Body) {
   for (let y = 0, block = 0; y < band.height; y++) {
     for (let x = 0; x < band.width; x++, block++) {
       let pass = band.passes[block]!;
@@ -140,13 +161,16 @@ function readBand(bits: Bits, band: Band, layer: number, coding: Codestream["cod
       while (bits(1)) band.lengthBits[block]!++;
       while (pass < last) {
         const next = Math.min(last, segmentEnd(pass, last, coding));
-        total += bits(band.lengthBits[block]! + 31 - Math.clz32(next - pass));
+        const start = body.length;
+        body.length += bits(band.lengthBits[block]! + 31 - Math.clz32(next - pass));
+        if (coding.highThroughput && pass === 0 && body.length > start) {
+          body.cleanups.push({ start, end: body.length });
+        }
         pass = next;
       }
       band.passes[block] = last;
     }
   }
-  return total;
 }
 
 /** Table B.4. */

@@ -4,11 +4,16 @@ import { isWholeJpeg } from "../image.js";
 import { copyPages, type Document } from "./document.js";
 import { heap, imagesIn, objectsOf, type Pdfium, withMemory } from "./pdfium.js";
 
-/** White but for a stamp's worth of ink. */
+/** No fax or JBIG2 coder writes this, but a failed copy or disk leaves it. */
+const HOLE = Buffer.alloc(4096);
+
+/** All white or all black, but for a stamp's worth. */
 export function isBare(grey: Uint8Array): boolean {
-  let allowed = grey.length / 200;
-  for (let i = 0; i < grey.length; i++) if (grey[i] !== 255 && --allowed < 0) return false;
-  return true;
+  return [255, 0].some((ground) => {
+    let allowed = grey.length / 200;
+    for (let i = 0; i < grey.length; i++) if (grey[i] !== ground && --allowed < 0) return false;
+    return true;
+  });
 }
 
 /** Throws if anything that should have been drawn on the page was not. */
@@ -28,6 +33,9 @@ export function checkPage(pdfium: Pdfium, document: Document, index: number, pag
   for (const { entries, data } of streamsOf(copyPages(pdfium, document, [index], false))) {
     const filter = /\/Filter\W+(\w+)/.exec(entries)?.[1];
     if (filter === "DCTDecode" && !isWholeJpeg(data)) throw new Error("its picture is cut short");
+    if ((filter === "CCITTFaxDecode" || filter === "JBIG2Decode") && data.includes(HOLE)) {
+      throw new Error("part of its picture is missing");
+    }
     // Past the zlib header, so that a wrong checksum is forgiven, as viewers forgive it.
     const plain =
       filter === "FlateDecode" && data.length > 2
