@@ -36,7 +36,11 @@ for (const path of paths) {
       const same = wanted.width === image.width && wanted.height === image.height;
       return turnImage(same ? image : await sheet.render(wanted), turn);
     };
-    return lazyPage({ size: turnSize(sheet.size, turn), render, text: async () => null }, 1, reading);
+    return lazyPage(
+      { size: turnSize(sheet.size, turn), render, text: async () => null },
+      1,
+      reading,
+    );
   };
   const pixelsOf = async (page) => (await page.pixels(inkSize(await page.size()))).data;
 
@@ -50,7 +54,15 @@ for (const path of paths) {
   if (upright !== image.data) turnedAsScanned++;
   for (const turn of [1, 2, 3]) {
     const same = Buffer.compare(await pixelsOf(turned(turn)), upright) === 0;
-    if (process.env.V && !same && hasText) console.error(path.split("/").slice(-2).join("/"), turn, words.slice(0,8).map(w=>w.text).join(" "));
+    if (process.env.V && !same && hasText)
+      console.error(
+        path.split("/").slice(-2).join("/"),
+        turn,
+        words
+          .slice(0, 8)
+          .map((w) => w.text)
+          .join(" "),
+      );
     for (const group of hasText ? [tally.all, tally.withText] : [tally.all]) {
       group.tries++;
       group.upright += same;

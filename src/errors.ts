@@ -26,6 +26,12 @@ const ERRORS = {
   WRITE_FAILED: { remedy: "check the folder's permissions and free space", retryable: true },
   DIVERGED: { remedy: "lower the learning rate", retryable: false },
   NO_DEVICE: { remedy: "leave out --device to use the CPU", retryable: false },
+  BAD_REQUEST: { remedy: "see docs/service.md", retryable: false },
+  UNAUTHORIZED: { remedy: "send the service's token", retryable: false },
+  FORBIDDEN: { remedy: "see docs/service.md", retryable: false },
+  CONFLICT: { remedy: "reload, and try again", retryable: true },
+  BUSY: { remedy: "try again shortly", retryable: true },
+  UNAVAILABLE: { remedy: "check its address, and that it is running", retryable: true },
   ABORTED: { remedy: "run it again to go on", retryable: true },
 } as const;
 

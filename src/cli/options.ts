@@ -4,6 +4,7 @@ import { causeOf } from "../errors.js";
 import type { Choices } from "../model/learn.js";
 import type { ClassifyOptions } from "../model/sorter.js";
 import type { PoolOptions } from "../run/local.js";
+import { withQueueOptions } from "./queue-options.js";
 
 /** A number as people type it: 0.9, 0,9 or 90%. */
 export function number(typed: string): number {
@@ -45,7 +46,7 @@ export type WorkFlags = PoolOptions & { password?: string };
 
 /** For every command that reads documents. */
 export function withWorkOptions(command: Command): Command {
-  return command
+  return withQueueOptions(command)
     .addOption(new Option("--password <text>", "for encrypted PDFs").env("PAGESORT_PASSWORD"))
     .option("-j, --jobs <n>", "worker processes, one core each (default: all cores)", number)
     .option("--timeout <seconds>", "time allowed for one page (default: 120)", number);
@@ -90,6 +91,7 @@ export function withTrainingOptions(command: Command): Command {
       )
       .option("--threshold <p>", "accept answers from this confidence instead", number)
       .option("--max-pages <n>", "pages read of each document (default: 3)", number)
+      .option("--resolution <1|2|3>", "for --recipe dwt-compcnn: ⅛, ¼ or ½ size", number)
       .option("--chains <file>", "your own keyword chains; see docs/layout.md", jsonFile)
       .option("--set <key=value>", "change any setting; may be repeated", setting),
   );

@@ -23,6 +23,8 @@ export interface Choices {
   /** A confidence from which to accept answers, in place of one chosen for `precision`. */
   threshold?: number;
   maxPages?: number;
+  /** For the recipe `dwt-compcnn`: 1, 2 or 3 for ⅛, ¼ or ½ of the page's size. */
+  resolution?: number;
   /** Chains of words that mark a class, as in `{ invoice: ["total due"] }`; see docs/layout.md. */
   chains?: Record<string, unknown[]>;
   /** Any setting, as in `{ "image.size": 256 }`. */
@@ -38,6 +40,7 @@ export function settingsFor({
   precision,
   threshold,
   maxPages,
+  resolution,
   chains,
   set,
 }: Choices): Settings {
@@ -53,6 +56,7 @@ export function settingsFor({
     precision,
     threshold,
     maxPages,
+    "wavelet.resolution": resolution,
     "keywords.chains": chains,
   };
   return resolveSettings({ ...named, ...set }, recipe);

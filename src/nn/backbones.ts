@@ -9,7 +9,7 @@ import type { Part, Source } from "./hub.js";
 import type { Net } from "./layers.js";
 
 /** Raise it when any backbone's graph changes: it names what is built, and what that computed. */
-export const BACKBONES_VERSION = 1;
+export const BACKBONES_VERSION = 2;
 
 interface Pretrained extends Source {
   licence: string;

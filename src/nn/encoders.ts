@@ -14,6 +14,8 @@ import { openTokenizer, type Tokenize } from "./tokenizer.js";
 
 export interface ImageEncoding {
   pooled: Float32Array;
+  /** For SigLIP, a summary of its middle blocks. */
+  middle?: Float32Array;
   /** The last feature map, as [rows, columns, channels]. */
   grid: Tensor<Float32Array>;
   /** For SigLIP, what its next block would take, as [tokens, channels]: see `siglipFrom`. */
@@ -58,13 +60,14 @@ export function imageEncoder(name: ImageBackboneName, options: BackboneOptions =
           throw new PagesortError("BAD_OPTION", problem);
         }
         const grey = tensor(new Float32Array(data), [1, 1, height, width]);
-        const { pooled, tokens, states } = (await session.run({ grey })) as Record<
+        const { pooled, middle, tokens, states } = (await session.run({ grey })) as Record<
           string,
           Tensor<Float32Array>
         >;
         const cells = [height, width].map((side) => Math.ceil(side / stride));
         return {
           pooled: pooled!.data,
+          ...(middle && { middle: middle.data }),
           grid: tensor(tokens!.data, [...cells, channels]),
           ...(states && { states: tensor(states.data, states.shape.slice(1)) }),
         };

@@ -55,16 +55,14 @@ function regionStream(name: string, region: Region, chosen: Settings): Stream {
     name,
     cost: input.width * input.height * (backbone === "siglip-base" ? 1e-3 : 2e-4),
     readsWords: false,
-    extractor: { image: 1, backbone: provenance(backbone), precision, box: region.box, input },
+    extractor: { image: 2, backbone: provenance(backbone), precision, box: region.box, input },
     prepare: async (options) =>
       (await import("../nn/prepare.js")).prepareBackbone(backbone, { ...options, precision }),
     async extract(page) {
       if (!(await page.size())) return null;
       const encoder = await (await encoders()).imageEncoder(backbone, { precision });
-      const { pooled, grid } = await encoder.encode(await crop(page, region, input));
-      const mean = new Float32Array(pooled.length);
-      for (let i = 0; i < grid.data.length; i++) mean[i % mean.length]! += grid.data[i]!;
-      return { vector: tensor(concatenate([normalise(pooled), normalise(mean)])) };
+      const { pooled, middle } = await encoder.encode(await crop(page, region, input));
+      return { vector: tensor(concatenate((middle ? [pooled, middle] : [pooled]).map(normalise))) };
     },
     fit: (examples, { seed }) => fitHead(examples, "vector", seed),
     async score({ vector }, state) {

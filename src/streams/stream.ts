@@ -20,6 +20,12 @@ export interface FitContext {
   seed: number;
   /** The names of the classes, by index. */
   classes: string[];
+  /** For a stream that `trains`: pages to stop early on. They are not among the examples. */
+  validation?: Examples;
+  /** For a stream that `trains`: a path that stands for these examples and settings, to resume from. */
+  checkpoint?: string;
+  /** Tells how far a long fit has come. */
+  report?(done: number, total: number): void;
 }
 
 /** What a stream says of a page. */
@@ -42,6 +48,10 @@ export interface Stream {
    * It keys the feature cache, and a model whose record of it differs is refused.
    */
   extractor: Record<string, unknown>;
+  /** Whether `fit` trains a network, which is too slow for folds: one split is reserved instead. */
+  trains?: boolean;
+  /** Whether its shipped weights were trained on this file, which then cannot count as held out. */
+  pretrainedOn?(sha256: string): boolean;
   /** Fetches and builds what `extract` needs, without loading it. Quick once that is done. */
   prepare?(options: Pick<DownloadOptions, "onProgress">): Promise<unknown>;
   /** The costly part, which needs no labels. Null where the stream does not apply to the page. */

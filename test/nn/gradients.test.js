@@ -32,7 +32,7 @@ const CASES = [
   ["mean", (x) => ops.mean(x, [1]), [2, 3, 4]],
   ["matmul", ops.matmul, [2, 3, 4], [4, 2]],
   ["affine", ops.affine, [2, 3], [4, 3], [4]],
-  ...["relu", "sigmoid", "tanh", "silu", "gelu", "geluTanh", "softmax", "logSoftmax"].map((name) => [name, ops[name], [3, 4]]),
+  ...["relu", "sigmoid", "tanh", "silu", "gelu", "geluTanh", "softmax", "logSoftmax"].map((name) => [name, { ...ops }[name], [3, 4]]),
   ["layer norm", (...all) => ops.normalise(...all, 1e-5), [2, 2, 5], [5], [5]],
   ["batch norm", (...all) => normaliseBatch(...all, 1e-5).y, [2, 3, 2, 2], [3], [3]],
   ["batch norm of vectors", (...all) => normaliseBatch(...all, 1e-5).y, [5, 3], [3], [3]],

@@ -10,6 +10,8 @@ export type ImageFeatures = {
   tokens: Value;
   /** What the next block of a transformer would take, in the shape of `tokens`. */
   states?: Value;
+  /** A summary of a transformer's middle blocks, as [batch, channels]. */
+  middle?: Value;
 };
 
 export const IMAGENET = { mean: [0.485, 0.456, 0.406], deviation: [0.229, 0.224, 0.225] };

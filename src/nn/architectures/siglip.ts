@@ -9,6 +9,8 @@ import {
   expand,
   geluTanh,
   matmul,
+  mean,
+  normalise,
   reshape,
   scale,
   slice,
@@ -20,6 +22,8 @@ import { attend, block, feedForward, type Transformer } from "./transformer.js";
 
 export const SIGLIP = { width: 768, blocks: 12, patch: 16, side: 14 };
 const { width, blocks, patch, side } = SIGLIP;
+/** The last blocks name what a picture shows; these still know its type and layout. */
+const MIDDLE_BLOCKS = [6, 8, 10];
 const START = { bound: width ** -0.5 };
 
 const VIT: Transformer = {
@@ -49,10 +53,21 @@ export function siglip(net: Net, grey: Value, depth = blocks): ImageFeatures {
 export function siglipFrom(net: Net, states: Value, done: number, depth = blocks): ImageFeatures {
   // Rounding in the first block would do more harm than in all the others together.
   const exact = { ...net, int8: undefined };
-  for (let index = done; index < depth; index++)
+  const middles: Value[] = [];
+  for (let index = done; index < depth; index++) {
     states = block(index === 0 ? exact : net, `vision_model.encoder.layers.${index}`, states, VIT);
+    if (MIDDLE_BLOCKS.includes(index + 1)) middles.push(meanToken(states));
+  }
   const tokens = layerNorm(net, "vision_model.post_layernorm", states, VIT.epsilon);
-  return { pooled: pool(net, tokens), tokens, states };
+  const middle = middles.length > 0 && { middle: middles.reduce((a, b) => add(a, b)) };
+  return { pooled: pool(net, tokens), tokens, states, ...middle };
+}
+
+/** Each token is standardised first, as a few of them are far larger than the rest. */
+function meanToken(states: Value): Value {
+  const all = (value: number) => constant(tensor(new Float32Array(width).fill(value)));
+  const standard = normalise(states, all(1), all(0), VIT.epsilon);
+  return reshape(mean(standard, [1]), [states.shape[0]!, width]);
 }
 
 function embed(net: Net, grey: Value): Value {

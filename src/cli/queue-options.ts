@@ -1,0 +1,5 @@
+import type { Command } from "commander";
+
+export function withQueueOptions(command: Command): Command {
+  return command;
+}

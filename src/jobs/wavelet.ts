@@ -1,0 +1,3 @@
+import type { JobTable } from "../run/serve-jobs.js";
+
+export const jobs: JobTable = {};
