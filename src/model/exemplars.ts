@@ -9,7 +9,7 @@ const WIDTH = 512;
 const A_CLASS = 32;
 
 /** Long embeddings are folded to `WIDTH` with random signs, which keeps distances to about 3%. */
-function shortened(embedding: Float32Array): Float32Array {
+export function shortened(embedding: Float32Array): Float32Array {
   if (embedding.length <= WIDTH) return embedding;
   const short = new Float32Array(WIDTH);
   for (let i = 0; i < embedding.length; i++) {
