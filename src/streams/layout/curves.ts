@@ -40,15 +40,20 @@ export async function fitCurves(
   };
 }
 
-/** What `fitCurves` learned, as a function from a curve to each class's share. */
-export function curveClassifier(state: Tensors, options: ClassifierOptions) {
+/** What `fitCurves` learned: the space, and each class's examples as points in it. */
+export function learnedPoints(state: Tensors) {
   const [levels = 0, slopes = 0, classes = 0, seed] = state.choices!.data;
   const labels = [...state.labels!.data];
   const size = levels + slopes;
   const points: Point[] = labels.map((_, i) => [
     ...state.points!.data.subarray(i * size, (i + 1) * size),
   ]);
-  const classify = fitClassifier(byClass(points, labels, classes), { ...options, seed });
-  return (curve: ArrayLike<number>) =>
-    classify(locationSlope(curve, { levels, slopes }).map(Math.fround));
+  return { space: { levels, slopes }, groups: byClass(points, labels, classes), seed };
+}
+
+/** The same as a function from a curve to each class's share. */
+export function curveClassifier(state: Tensors, options: ClassifierOptions) {
+  const { space, groups, seed } = learnedPoints(state);
+  const classify = fitClassifier(groups, { ...options, seed });
+  return (curve: ArrayLike<number>) => classify(locationSlope(curve, space).map(Math.fround));
 }
