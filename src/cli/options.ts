@@ -81,6 +81,7 @@ export function withTrainingOptions(command: Command): Command {
     command
       .option("--streams <a,b>", "the streams to use (default: all)", list)
       .option("--recipe <name>", "follow a published system; see docs/papers.md")
+      .option("--val <data>", "labelled documents to validate on, in place of folds")
       .option("--lang <codes>", "languages of the pages, such as deu+eng (default: eng)")
       .option("--backbone <name>", "the image network (default: siglip-base)")
       .option("--seed <n>", "the same seed gives the same model (default: 0)", number)

@@ -53,8 +53,14 @@ async function checkWritable(path: string) {
   }
 }
 
+const MEASURED: Record<string, string> = {
+  folds: "Cross-validated accuracy",
+  split: "Accuracy on the examples that were held out",
+  validation: "Accuracy on the validation set",
+};
+
 function describe({ classes, summary, cascades }: Model, path: string): string {
-  const { examples, crossValidation: measured, cautious } = summary;
+  const { examples, crossValidation: measured, cautious, heldOut, leftOut } = summary;
   const total = Object.values(examples).reduce((sum, count) => sum + count);
   const lines = [
     `Learned ${counted(classes.length, "class", "classes")} from ${counted(total, "document")}, and saved ${path}.`,
@@ -66,16 +72,15 @@ function describe({ classes, summary, cascades }: Model, path: string): string {
         ? ""
         : `, and ${percent(measured.acceptedAccuracy)} of the rest were right`;
     if (classes.length > 1)
-      lines.push(
-        `Cross-validated accuracy: ${percent(measured.accuracy)}.`,
-        ...confusions(measured),
-      );
+      lines.push(`${MEASURED[heldOut]}: ${percent(measured.accuracy)}.`, ...confusions(measured));
     lines.push(
       `${threshold}: about ${percent(1 - measured.coverage, 0)} of documents will need review${right}.`,
     );
   } else {
     lines.push(
-      "There are too few examples to measure accuracy; five of each class is a good start.",
+      heldOut === "none"
+        ? "Accuracy cannot be measured, as the networks had been trained on these examples; pass --val."
+        : "There are too few examples to measure accuracy; five of each class is a good start.",
       `${threshold}.`,
     );
   }
@@ -83,6 +88,8 @@ function describe({ classes, summary, cascades }: Model, path: string): string {
     lines.push(
       "That threshold errs towards caution, as there were too few mistakes to learn one from.",
     );
+  if (leftOut.length > 0)
+    lines.push(`Left out, as already trained on these examples: ${leftOut.join(", ")}.`);
   const lone = classes.filter((name) => examples[name] === 1);
   if (lone.length > 0) lines.push(`Not measured, with one example each: ${lone.join(", ")}.`);
   return lines.join("\n");

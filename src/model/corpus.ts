@@ -28,6 +28,8 @@ export interface Example {
   /** Shared with its near-duplicates. */
   group: number;
   pages: ReadPage[];
+  /** Never trained on: it stops training early, and stands in for folds. */
+  validation?: boolean;
 }
 
 /** Examples in the order of their hashes, so that no file's name or place can sway a model. */
@@ -70,9 +72,10 @@ export async function readCorpus(
   dataset: Dataset,
   settings: Settings,
   executor: Executor,
-  options: Watching & { password?: string } = {},
+  options: Watching & { password?: string; validation?: Dataset } = {},
 ): Promise<Corpus> {
-  const { password, onProgress, signal } = options;
+  const { password, onProgress, signal, validation = { documents: [], skipped: [] } } = options;
+  const documents = [...dataset.documents, ...validation.documents];
   const read = ({ source }: Dataset["documents"][number]) =>
     executor
       .run(
@@ -81,14 +84,14 @@ export async function readCorpus(
         { subject: source.name, onProgress, signal },
       )
       .catch((error: PagesortError) => (isFileFault(error) ? error : Promise.reject(error)));
-  const results = await runAll("reading", dataset.documents, read, executor, options);
+  const results = await runAll("reading", documents, read, executor, options);
   await trimCache().catch(() => {});
 
-  const skipped = [...dataset.skipped];
+  const skipped = [...dataset.skipped, ...validation.skipped];
   const skip = (file: string, why: string) => skipped.push({ file, reason: `${file} ${why}` });
   const copies = new Map<string, Example[]>();
   for (const [index, result] of results.entries()) {
-    const { source, label } = dataset.documents[index]!;
+    const { source, label } = documents[index]!;
     const file = source.name;
     if (result instanceof PagesortError) {
       skipped.push({ file, reason: result.message, code: result.code });
@@ -98,8 +101,11 @@ export async function readCorpus(
     const { sha256 } = result;
     if (result.pages.length === 0) skip(file, "is blank");
     else if (pages.length === 0) skip(file, "has nothing that the chosen streams can read");
-    else
-      copies.set(sha256, [...(copies.get(sha256) ?? []), { file, sha256, label, group: 0, pages }]);
+    else {
+      const part = index >= dataset.documents.length && { validation: true };
+      const example = { file, sha256, label, group: 0, pages, ...part };
+      copies.set(sha256, [...(copies.get(sha256) ?? []), example]);
+    }
   }
 
   const examples: Example[] = [];

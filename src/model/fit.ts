@@ -1,10 +1,13 @@
+import { join } from "node:path";
 import { PagesortError } from "../errors.js";
+import { cacheFolder } from "../nn/cache.js";
 import type { Tensors } from "../nn/tensor.js";
 import { NO_FOLD } from "../stats/folds.js";
-import type { Examples, Stream } from "../streams/stream.js";
+import type { Examples, Run, Stream } from "../streams/stream.js";
 import type { Held } from "./corpus.js";
 import { distancesTo, fitExemplars } from "./exemplars.js";
-import { recall } from "./feature-cache.js";
+import { featureKey, recall } from "./feature-cache.js";
+import { RESERVED } from "./holdout.js";
 import type { Job } from "./job.js";
 import { type Settings, streamsOf } from "./settings.js";
 
@@ -39,40 +42,69 @@ interface Fitting {
   settings: Settings;
   classes: string[];
   pages: TrainingPage[];
+  /** Whether the reserved pages, once viewed, are learned from too. */
+  refit: boolean;
+  start?: Tensors;
 }
 
-/** Fits one stream to all pages, and views each page through a fit that has not seen its fold. */
-export const fitJob: Job<Fitting, { learned: Learned; views: (View | null)[] }> = {
+/** Fits one stream, and views each held-out page through a fit that has not seen it. */
+export const fitJob: Job<Fitting, { learned: Learned; views: (View | null)[]; runs: Run[] }> = {
   name: "fit",
-  async run({ stream: name, settings, classes, pages }) {
+  async run({ stream: name, settings, classes, pages, refit, start }, { report }) {
     const stream = streamsOf(settings).find((candidate) => candidate.name === name)!;
+    const { seed } = settings;
     const load = loader();
-    const learn = async (chosen: TrainingPage[]): Promise<Learned> => {
-      const examples: Examples = {
-        classes: classes.length,
-        labels: chosen.map(({ label }) => label),
-        weights: chosen.map(({ weight }) => weight),
-        groups: chosen.map(({ group }) => group),
-        features: async (index) => load(chosen[index]!.features),
-      };
-      const state = await stream.fit(examples, { seed: settings.seed, classes });
+    const examplesOf = (chosen: TrainingPage[]): Examples => ({
+      classes: classes.length,
+      labels: chosen.map(({ label }) => label),
+      weights: chosen.map(({ weight }) => weight),
+      groups: chosen.map(({ group }) => group),
+      features: async (index) => load(chosen[index]!.features),
+    });
+    let runs: Run[] = [];
+    const learn = async (chosen: TrainingPage[], reserved: TrainingPage[]): Promise<Learned> => {
+      const examples = examplesOf(chosen);
+      runs = [];
+      const state = await stream.fit(examples, {
+        seed,
+        classes,
+        start,
+        validation: reserved.length > 0 ? examplesOf(reserved) : undefined,
+        record: (run) => runs.push(run),
+        ...(stream.trains && {
+          checkpoint: checkpointOf(name, settings, pages),
+          report: (done, total) => report({ task: `training ${name}`, done, total }),
+        }),
+      });
       const embed = async (i: number) =>
         (await stream.score(await examples.features(i), state)).embedding;
-      return { state, exemplars: await fitExemplars(examples, embed, settings.seed) };
+      return { state, exemplars: await fitExemplars(examples, embed, seed) };
+    };
+    const views: (View | null)[] = pages.map(() => null);
+    const viewFold = async (fold: number, learned: Learned) => {
+      for (const [i, page] of pages.entries())
+        if (page.fold === fold) views[i] = await view(stream, load(page.features), learned);
     };
 
-    const views: (View | null)[] = pages.map(() => null);
-    for (const fold of new Set(pages.map((page) => page.fold))) {
-      const rest = pages.filter((page) => page.fold !== fold);
-      if (fold === NO_FOLD || rest.length === 0) continue;
-      const learned = await learn(rest);
-      for (const [i, page] of pages.entries()) {
-        if (page.fold === fold) views[i] = await view(stream, load(page.features), learned);
-      }
+    const reserved = pages.filter(({ fold }) => fold === RESERVED);
+    const taught = pages.filter(({ fold }) => fold !== RESERVED);
+    for (const fold of new Set(taught.map((page) => page.fold))) {
+      const rest = taught.filter((page) => page.fold !== fold);
+      if (fold !== NO_FOLD && rest.length > 0) await viewFold(fold, await learn(rest, reserved));
     }
-    return { learned: await learn(pages), views };
+    let learned = taught.length > 0 ? await learn(taught, reserved) : undefined;
+    if (learned) await viewFold(RESERVED, learned);
+    if (!learned || (refit && !stream.trains && reserved.length > 0))
+      learned = await learn(pages, []);
+    return { learned, views, runs };
   },
 };
+
+/** It lies in the feature cache, which bounds its size and age. */
+function checkpointOf(stream: string, settings: Settings, pages: TrainingPage[]) {
+  if (pages.some(({ features }) => typeof features !== "string")) return undefined;
+  return join(cacheFolder("features"), "checkpoints", featureKey(stream, settings, pages));
+}
 
 const MEMO_BYTES = 100e6;
 

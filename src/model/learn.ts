@@ -1,8 +1,10 @@
 import { PagesortError } from "../errors.js";
 import { readCorpus } from "./corpus.js";
 import { type Dataset, readDataset, type Skipped } from "./dataset.js";
+import { checkValidation } from "./holdout.js";
 import type { Executor, Watching } from "./job.js";
 import { type Overrides, resolveSettings, type Settings } from "./settings.js";
+import { speller } from "./spelling.js";
 import { type Stored, storeModel } from "./stored.js";
 import { trainModel } from "./train.js";
 
@@ -27,6 +29,8 @@ export interface Choices {
   resolution?: number;
   /** Chains of words that mark a class, as in `{ invoice: ["total due"] }`; see docs/layout.md. */
   chains?: Record<string, unknown[]>;
+  /** Labelled documents to stop early and to measure on, in place of a part of the examples. */
+  val?: string;
   /** Any setting, as in `{ "image.size": 256 }`. */
   set?: Overrides;
 }
@@ -67,11 +71,20 @@ export async function learn(
   data: string | Dataset,
   settings: Settings,
   executor: Executor,
-  options: Watching & { password?: string } = {},
+  options: Watching & { password?: string; val?: string } = {},
 ): Promise<{ stored: Stored; skipped: Skipped[] }> {
   const dataset = typeof data === "string" ? await readDataset(data) : data;
-  const { examples, skipped } = await readCorpus(dataset, settings, executor, options);
-  if (examples.length === 0) {
+  const validation = options.val ? await readValidation(options.val, dataset) : undefined;
+  const { examples, skipped } = await readCorpus(dataset, settings, executor, {
+    ...options,
+    validation,
+  });
+  if (validation && !examples.some((example) => example.validation)) {
+    throw new PagesortError("BAD_DATA", `nothing in ${options.val} can be used for validation`, {
+      remedy: `for one, ${skipped.at(-1)?.reason}`,
+    });
+  }
+  if (examples.every((example) => example.validation)) {
     const first = skipped.at(-1)?.reason;
     throw new PagesortError(
       "BAD_DATA",
@@ -80,4 +93,14 @@ export async function learn(
     );
   }
   return { stored: storeModel(await trainModel(examples, settings, executor, options)), skipped };
+}
+
+/** Its classes are spelled as the examples spell them. */
+async function readValidation(path: string, { documents }: Dataset): Promise<Dataset> {
+  const validation = await readDataset(path);
+  const classes = new Set(documents.map(({ label }) => label));
+  const respell = speller([...classes]);
+  for (const document of validation.documents) document.label = respell(document.label);
+  checkValidation([...classes], validation.documents);
+  return validation;
 }

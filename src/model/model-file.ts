@@ -30,6 +30,13 @@ const Cascade = z.object({
     )
     .min(1),
 });
+const Score = z.object({ loss: z.number(), accuracy: z.number() });
+const Run = z.object({
+  name: z.string(),
+  curve: z.array(Score.extend({ validation: Score.optional() })),
+  kept: z.int(),
+  parameters: z.object({ total: z.int(), trained: z.int() }),
+});
 const Manifest = z.object({
   classes: z.array(z.string()).min(1),
   settings: Settings,
@@ -51,6 +58,9 @@ const Manifest = z.object({
     crossValidation: z.custom<Metrics>((value) => typeof value === "object").nullable(),
     streamAccuracy: z.record(z.string(), z.number()),
     cautious: z.boolean(),
+    heldOut: z.enum(["folds", "split", "validation", "none"]).default("folds"),
+    leftOut: z.array(z.string()).default([]),
+    runs: z.record(z.string(), z.array(Run)).default({}),
   }),
 });
 

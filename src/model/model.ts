@@ -1,4 +1,5 @@
 import type { Metrics } from "../stats/metrics.js";
+import type { Run } from "../streams/stream.js";
 import type { Cascade } from "./cascade.js";
 import type { Calibration } from "./evidence.js";
 import type { Learned } from "./fit.js";
@@ -14,6 +15,15 @@ export interface Summary {
   streamAccuracy: Record<string, number>;
   /** Whether there were too few mistakes to measure a threshold, so that a cautious one was set. */
   cautious: boolean;
+  /**
+   * What those figures were measured on: folds, one reserved split, the given validation set, or
+   * nothing, as the networks had been trained on nearly all the examples before.
+   */
+  heldOut: "folds" | "split" | "validation" | "none";
+  /** Streams that could not be weighed, as their networks had been trained on these examples. */
+  leftOut: string[];
+  /** The loss curves of each stream that trained a network. */
+  runs: Record<string, Run[]>;
 }
 
 export interface ModelStream {

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { DownloadOptions } from "../nn/download.js";
 import type { Tensors } from "../nn/tensor.js";
+import type { Trained } from "../nn/train.js";
 import type { Page } from "../pages/page.js";
 
 /** Training pages. Features stay on disk until they are asked for, in any order, any number of times. */
@@ -20,12 +21,25 @@ export interface FitContext {
   seed: number;
   /** The names of the classes, by index. */
   classes: string[];
-  /** For a stream that `trains`: pages to stop early on. They are not among the examples. */
+  /** Pages to stop early on, if any are reserved. They are not among the examples. */
   validation?: Examples;
-  /** For a stream that `trains`: a path that stands for these examples and settings, to resume from. */
+  /**
+   * For a stream that `trains`: a path that stands for these examples and settings, to resume from.
+   * A fit of several runs adds an ending for each. There is none if any page may not be cached.
+   */
   checkpoint?: string;
+  /** The state to start from: that of the stream named in `startsFrom`, or of an earlier model. */
+  start?: Tensors;
   /** Tells how far a long fit has come. */
   report?(done: number, total: number): void;
+  /** Keeps a run's loss curve in the model's summary. */
+  record?(run: Run): void;
+}
+
+/** One run of the training loop. */
+export interface Run extends Omit<Trained, "weights"> {
+  /** What was trained, such as "head" or "whole network". */
+  name: string;
 }
 
 /** What a stream says of a page. */
@@ -50,6 +64,8 @@ export interface Stream {
   extractor: Record<string, unknown>;
   /** Whether `fit` trains a network, which is too slow for folds: one split is reserved instead. */
   trains?: boolean;
+  /** The stream whose learned state is this one's `start`, if the model has that stream too. */
+  startsFrom?: string;
   /** Whether its shipped weights were trained on this file, which then cannot count as held out. */
   pretrainedOn?(sha256: string): boolean;
   /** Fetches and builds what `extract` needs, without loading it. Quick once that is done. */
