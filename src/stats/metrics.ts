@@ -32,7 +32,7 @@ export interface Metrics {
   confusion: Record<string, Record<string, number>>;
 }
 
-const isRight = ({ truth, guess }: Outcome) => truth === guess;
+export const isRight = ({ truth, guess }: Outcome) => truth === guess;
 const ratio = (part: number, whole: number) => (whole === 0 ? 0 : part / whole);
 
 export function sum(values: Iterable<number>): number {
@@ -101,6 +101,43 @@ export function reliability(outcomes: Outcome[]) {
       confidence: mean(bin.map(({ confidence }) => confidence)),
       accuracy: accuracyOf(bin),
     }));
+}
+
+/** For each threshold, from the highest: the share of documents that reach it, and their accuracy. */
+export function coverageCurve(outcomes: Outcome[]) {
+  const sorted = outcomes.toSorted((a, b) => b.confidence - a.confidence);
+  let right = 0;
+  return sorted.flatMap((outcome, i) => {
+    right += Number(isRight(outcome));
+    const threshold = outcome.confidence;
+    if (sorted[i + 1]?.confidence === threshold) return [];
+    return { threshold, coverage: (i + 1) / sorted.length, accuracy: right / (i + 1) };
+  });
+}
+
+export type Interval = [low: number, high: number];
+
+/** The 95% interval of a share of `count` independent cases (Wilson, 1927). With none, it is 0 to 1. */
+export function wilson(share: number, count: number): Interval {
+  if (count === 0) return [0, 1];
+  const pull = 1.959964 ** 2 / count;
+  const reach = Math.sqrt(pull * (share * (1 - share) + pull / 4));
+  const end = (sign: number) => (share + pull / 2 + sign * reach) / (1 + pull);
+  return [share === 0 ? 0 : end(-1), share === 1 ? 1 : end(1)];
+}
+
+/**
+ * The chance of so uneven a count of `wins` and `losses` if either were as likely: the exact two-sided
+ * sign test. On the documents that just one of two models gets right, it is McNemar's (1947).
+ */
+export function signTest(wins: number, losses: number): number {
+  const count = wins + losses;
+  let [logTerm, tail] = [-count * Math.LN2, 0];
+  for (let k = 0; k <= Math.min(wins, losses); k++) {
+    tail += Math.exp(logTerm);
+    logTerm += Math.log((count - k) / (k + 1));
+  }
+  return Math.min(1, 2 * tail);
 }
 
 /** The chance that a positive scores above a negative, ties counting half (Mann and Whitney). */
