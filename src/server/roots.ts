@@ -1,0 +1,59 @@
+import { realpath } from "node:fs/promises";
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { PagesortError, readError } from "../errors.js";
+import { expand } from "../model/sorter.js";
+
+const isUrl = (path: string) => /^[a-z][a-z\d+.-]+:\/\//i.test(path);
+
+/** Whether `path` is `folder` or lies below it, going by their names alone. */
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** The folders and bucket prefixes in which clients may name files. */
+export async function openRoots(roots: string[]) {
+  const prefixes = roots.filter(isUrl).map((url) => url.replace(/\/*$/, "/"));
+  const named = roots.filter((root) => !isUrl(root)).map((root) => resolve(root));
+  const real = await Promise.all(
+    named.map((root) => realpath(root).catch((error) => Promise.reject(readError(error, root)))),
+  );
+
+  async function allows(path: string): Promise<boolean> {
+    if (isUrl(path)) {
+      const climbs = path.split(/[\\/]/).includes("..");
+      return !climbs && prefixes.some((prefix) => `${path}/`.startsWith(prefix));
+    }
+    // By name first, so that no answer tells what exists elsewhere.
+    if (path.includes("\0") || ![...named, ...real].some((root) => isWithin(root, path)))
+      return false;
+    return leadsInside(path);
+  }
+
+  /** A path that does not exist is judged by the nearest folder above it that does. */
+  async function leadsInside(path: string): Promise<boolean> {
+    const target = await realpath(path).catch(() => null);
+    if (target) return real.some((root) => isWithin(root, target));
+    const above = resolve(path, "..");
+    return above !== path && leadsInside(above);
+  }
+
+  return {
+    /** The path in full; a relative one starts at the first folder. Throws if it leads outside. */
+    async check(path: string): Promise<string> {
+      const full = isUrl(path) ? path : resolve(named[0] ?? "", path);
+      if (await allows(full)) return full;
+      throw new PagesortError("FORBIDDEN", `${path} is outside the folders that may be read`, {
+        remedy: "upload it, or start the service with --root",
+      });
+    },
+    /** The files at these paths, less any that a link leads to outside the roots. */
+    async *files(paths: string[]) {
+      for await (const file of expand(paths)) {
+        if (typeof file === "string" ? await allows(file) : true) yield file;
+      }
+    },
+  };
+}
+
+export type Roots = Awaited<ReturnType<typeof openRoots>>;
