@@ -1,12 +1,13 @@
 import { PagesortError } from "../errors.js";
-import { findInk, inkSize, isBlank, wordBoxes } from "./ink/ink.js";
+import { isBlank, showsPrint } from "./ink/blank.js";
+import { findInk, inkSize, wordBoxes } from "./ink/ink.js";
 import { type Turn, turnBox, turnImage, turnSize } from "./ink/turn.js";
 import { type Fetching, languageFile } from "./ocr/languages.js";
 import { findTurn, runsRightwards } from "./ocr/orientation.js";
 import { readLines } from "./ocr/read-lines.js";
 import { type Recogniser, recogniser } from "./ocr/recogniser.js";
 import { readWithTesseract, tesseractSize } from "./ocr/tesseract.js";
-import type { Grey, Page, Sheet, Size } from "./page.js";
+import { GLANCE, type Grey, type Page, type Sheet, type Size } from "./page.js";
 
 /** How pages are read. A model records it, so that it sees in use what it saw in training. */
 export interface Reading {
@@ -57,8 +58,11 @@ function textPage(text: Sheet["text"], number: number): Page {
   const words = async () => (await text()) ?? [];
   return {
     number,
+    pictured: false,
+    glance: async () => null,
     size: async () => null,
     pixels: () => Promise.reject(new PagesortError("NO_STREAM", "plain text has no pixels")),
+    band: async () => null,
     boxes: async () => [],
     hasText: async () => true,
     words,
@@ -72,6 +76,7 @@ export function lazyPage(sheet: Sheet, number: number, reading: Reading): Page {
   if (!sheet.size) return textPage(text, number);
   const view = views(sheet, sheet.size);
   const asItIs = view(0);
+  const glance = () => asItIs.pixels(GLANCE);
   const upright = once(async () => {
     if (!reading.turn || runsRightwards((await text()) ?? [])) return asItIs;
     const turn = await findTurn(await asItIs.ink(), () => readersOf(reading));
@@ -79,8 +84,11 @@ export function lazyPage(sheet: Sheet, number: number, reading: Reading): Page {
   });
   return {
     number,
+    pictured: true,
+    glance,
     size: async () => (await upright()).size,
     pixels: async (size) => (await upright()).pixels(size),
+    band: async (level) => (sheet.band && (await upright()) === asItIs ? sheet.band(level) : null),
     boxes: once(async () => wordBoxes(await (await upright()).ink())),
     hasText: async () => (await text()) !== null,
     words: once(async () => {
@@ -92,6 +100,8 @@ export function lazyPage(sheet: Sheet, number: number, reading: Reading): Page {
         ? readLines(page, await page.ink(), readers)
         : readWithTesseract(await page.pixels(tesseractSize(page.size)), reading.languages);
     }),
-    blank: once(async () => !(await text())?.length && isBlank(await asItIs.ink())),
+    blank: once(
+      async () => !(await text()) && !showsPrint(await glance()) && isBlank(await asItIs.ink()),
+    ),
   };
 }

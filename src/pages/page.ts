@@ -8,6 +8,21 @@ export interface Grey extends Size {
   data: Uint8Array;
 }
 
+/** Pixels, and where the page lies in them: its edges need not fall between two pixels. */
+export interface Raster extends Grey {
+  frame: Size & { left: number; top: number };
+}
+
+/** An LL sub-band as a JPEG 2000 file holds it, at 1/2ˡᵉᵛᵉˡ of the page's width and height. */
+export interface Band extends Raster {
+  level: number;
+  /** How many bytes of the file the decoder was given for it. */
+  bytes: number;
+}
+
+/** The size of `Page.glance`. */
+export const GLANCE: Size = { width: 224, height: 288 };
+
 /** A rectangle in fractions of the upright page's width and height, from its top left. */
 export interface Box {
   left: number;
@@ -31,6 +46,8 @@ export interface Sheet {
    * the file and `size` alone, never on what was asked for before.
    */
   render(size: Size): Promise<Grey>;
+  /** Only JPEG 2000 has bands. A file with fewer levels gives its last. */
+  band?(level: number): Promise<Band>;
   /** The file's own words in reading order, or null where it has none that can be trusted. */
   text(): Promise<Word[] | null>;
 }
@@ -39,10 +56,19 @@ export interface Sheet {
 export interface Page {
   /** Counted from 1. */
   number: number;
-  /** The upright page in square pixels. Null for plain text, which has only `words`. */
+  /** False for plain text, which has only `words`. */
+  pictured: boolean;
+  /**
+   * The page as it was scanned, at the size `GLANCE`. Unlike all that follows, it does not wait to
+   * learn which way up the page is. Null for plain text.
+   */
+  glance(): Promise<Grey | null>;
+  /** The upright page in square pixels. Null for plain text. */
   size(): Promise<Size | null>;
   /** The upright page stretched to `size`. */
   pixels(size: Size): Promise<Grey>;
+  /** The file's own band. Null if it has none, or the page had to be turned. */
+  band(level: number): Promise<Band | null>;
   /** Boxes around words, found in the ink without OCR. */
   boxes(): Promise<Box[]>;
   /** Whether the file has its own words, so that `words` needs no OCR. */

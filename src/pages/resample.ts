@@ -1,9 +1,6 @@
-import type { Grey, Size } from "./page.js";
+import type { Grey, Raster, Size } from "./page.js";
 
-/** Pixels, and where the page lies in them: its edges need not fall between two pixels. */
-export interface Raster extends Grey {
-  frame: Size & { left: number; top: number };
-}
+export type { Raster };
 
 /** The raster of a page that fills these pixels exactly. */
 export function framed(grey: Grey): Raster {
@@ -56,6 +53,10 @@ export function halve({ data, width, height, frame }: Raster): Raster {
  */
 export function resample(raster: Raster, size: Size): Grey {
   const { left, top, width, height } = raster.frame;
+  const fills = left === 0 && top === 0 && width === raster.width && height === raster.height;
+  if (fills && width === size.width && height === size.height) {
+    return { data: raster.data, width, height };
+  }
   const turned = resampleDown(raster, filter(raster.height, top, height, size.height));
   return resampleDown(turned, filter(raster.width, left, width, size.width));
 }

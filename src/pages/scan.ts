@@ -75,10 +75,11 @@ export async function openScan(source: Source, options: { password?: string } = 
       encrypted,
       async sheet(number) {
         const what = pageName(number);
-        const { size, render, text } = await decoding(what, () => sheet(indexOf(number)));
+        const { size, render, band, text } = await decoding(what, () => sheet(indexOf(number)));
         return {
           size,
           render: (target) => decoding(what, () => render(target)),
+          band: band && ((level) => decoding(what, () => band(level))),
           text: () => decoding(what, text),
         };
       },

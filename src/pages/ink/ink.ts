@@ -1,6 +1,6 @@
 import type { Box, Grey, Size } from "../page.js";
-import { findLines, type Line, letterHeight, splitWords } from "./lines.js";
-import { findMarks, heightOf, type Mark, widthOf } from "./marks.js";
+import { findLines, type Line, splitWords } from "./lines.js";
+import { findMarks, type Mark } from "./marks.js";
 import { findRows, type Row } from "./rows.js";
 import { findRuns, type Runs, withoutRules } from "./runs.js";
 import { type Turn, turnBox } from "./turn.js";
@@ -32,7 +32,8 @@ export function scaled({ width, height }: Size, scale: number): Size {
 export const inkSize = (size: Size): Size => within(size, INK_PIXELS);
 
 /** A length that grows with the image whatever its shape: a hundredth of a square page's side. */
-const unitOf = ({ width, height }: Size): number => Math.max(7, Math.sqrt(width * height) / 100);
+export const unitOf = ({ width, height }: Size): number =>
+  Math.max(7, Math.sqrt(width * height) / 100);
 
 export function findInk(image: Grey): Ink {
   const runs = findRuns(image);
@@ -63,33 +64,4 @@ export function fractions(box: Box, { width, height }: Size): Box {
 
 export function wordBoxes({ lines, image }: Ink): Box[] {
   return lines.flatMap(splitWords).map((box) => fractions(box, image));
-}
-
-/** Whether all its ink is dust, punch holes, or the scanner's marks along the edges. */
-export function isBlank({ image, runs }: Ink): boolean {
-  const unit = unitOf(image);
-  const inMargin = (box: Box, share: number) =>
-    box.right < share * image.width ||
-    box.left > (1 - share) * image.width ||
-    box.bottom < share * image.height ||
-    box.top > (1 - share) * image.height;
-  const atEdge = (box: Box) =>
-    Math.min(box.left, box.top, image.width - box.right, image.height - box.bottom) < unit;
-  const isHole = (mark: Mark) =>
-    inMargin(mark, 0.13) &&
-    mark.area > 0.6 * widthOf(mark) * heightOf(mark) &&
-    mark.area > unit ** 2;
-  const all = findMarks(runs);
-  const marks = all.filter((mark) => !atEdge(mark) && !inMargin(mark, 0.015) && !isHole(mark));
-  const isDrawing = (mark: Mark) => Math.min(widthOf(mark), heightOf(mark)) > 2.5 * unit;
-  const isWriting = (line: Line) =>
-    letterHeight(line) > 0.5 * unit &&
-    widthOf(line) > 1.5 * letterHeight(line) &&
-    line.marks.reduce((sum, mark) => sum + mark.area, 0) > 0.5 * unit ** 2;
-  const inkArea = all.reduce((sum, mark) => sum + mark.area, 0);
-  return (
-    inkArea < 0.15 * image.width * image.height &&
-    !marks.some(isDrawing) &&
-    !([0, 1] as const).some((turn) => linesOf({ marks, image }, turn).some(isWriting))
-  );
 }

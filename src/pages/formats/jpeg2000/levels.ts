@@ -1,15 +1,13 @@
 // Decodes the LL band of one level from just the packets that it needs.
 import { checkLimit } from "../../limits.js";
-import { type Raster, toGrey } from "../../resample.js";
+import type { Band } from "../../page.js";
+import { toGrey } from "../../resample.js";
 import type { File } from "../file.js";
 import { atLevel } from "../pyramid.js";
 import { type Codestream, MARKER, withComponents, writeCodestream } from "./codestream.js";
 import { decodePart1 } from "./openjpeg.js";
 import { decodeHighThroughput } from "./openjph.js";
 import { type Packet, readPacket, readPackets } from "./packets.js";
-
-/** A band, and how many bytes of the file the decoder was given for it. */
-export type Band = Raster & { bytes: number };
 
 /** The components that make grey: colour is never decoded where luma stands apart. */
 function greyComponents({ components, luma }: Codestream): number[] {
@@ -23,11 +21,12 @@ export function hasLevels(stream: Codestream): boolean {
   return plain && !layeredHt && greyComponents(stream).every(isFull);
 }
 
-/** Checks every packet's length, and gives a function that decodes a level. */
+/** Checks every packet's length, and gives a function that decodes a level, or the last there is. */
 export function levelDecoder(file: File, stream: Codestream): (level: number) => Promise<Band> {
   const tiles = stream.tiles.map((tile) => readPackets(file, stream, tile));
   const decode = stream.coding.highThroughput ? decodeHighThroughput : decodePart1;
-  return async (level) => {
+  return async (wanted) => {
+    const level = Math.min(wanted, stream.coding.levels);
     const scale = 2 ** level;
     const width = Math.ceil(stream.x1 / scale) - Math.ceil(stream.x0 / scale);
     const height = Math.ceil(stream.y1 / scale) - Math.ceil(stream.y0 / scale);
@@ -52,7 +51,7 @@ export function levelDecoder(file: File, stream: Codestream): (level: number) =>
     const edge = (origin: number) => (origin - 0.5) / scale + 0.5 - Math.ceil(origin / scale);
     const [left, top] = [edge(stream.x0), edge(stream.y0)];
     const frame = { left, top, width: stream.width / scale, height: stream.height / scale };
-    return { data: toGrey(interleave(planes), planes.length), width, height, frame, bytes };
+    return { data: toGrey(interleave(planes), planes.length), width, height, frame, level, bytes };
   };
 }
 

@@ -1,11 +1,12 @@
 import { asError, PagesortError } from "../../../errors.js";
 import { checkLimit } from "../../limits.js";
+import type { Band } from "../../page.js";
 import { type File, openFile, type Source } from "../file.js";
 import { renderer } from "../pyramid.js";
 import type { Picture, Reader } from "../reader.js";
 import { identify } from "../signatures.js";
 import { type Codestream, readCodestream } from "./codestream.js";
-import { type Band, hasLevels, levelDecoder } from "./levels.js";
+import { hasLevels, levelDecoder } from "./levels.js";
 import { readSamples } from "./samples.js";
 
 /** A band aliases near its own limit, which shrinking it by this much filters out. */
@@ -26,8 +27,9 @@ export function openJpeg2000(file: File): Reader {
       // The bands of a bilevel picture are rounded to black or white too, and lose thin strokes.
       coarsest: stream.components[0]!.depth < 4 ? 0 : levels,
       headroom: HEADROOM[reversible ? "5/3" : "9/7"],
-      decode: (level) => decode(Math.min(level, levels)),
+      decode,
     }),
+    band: decode,
     text: async () => null,
     async samples() {
       // This refuses the damage that the codecs would pass over.
@@ -58,10 +60,7 @@ async function rarePicture(file: File, stream: Codestream): Promise<Picture> {
  * whole page and level 3 an eighth of its width; a file with fewer levels gives its last.
  * @example const { data, width, height, bytes } = await decodeLevel({ name, path }, 3);
  */
-export async function decodeLevel(
-  source: Source,
-  level: number,
-): Promise<Band & { level: number }> {
+export async function decodeLevel(source: Source, level: number): Promise<Band> {
   const file = openFile(source);
   try {
     const stream = identify(file, source).format === "jpeg2000" ? readCodestream(file) : null;
@@ -71,8 +70,7 @@ export async function decodeLevel(
       });
     }
     checkLimit(file.name, stream.width * stream.height, "pixels on a page");
-    const held = Math.min(level, stream.coding.levels);
-    return { ...(await levelDecoder(file, stream)(held)), level: held };
+    return await levelDecoder(file, stream)(level);
   } catch (error) {
     throw asError(error, "DAMAGED", `${file.name} is damaged`);
   } finally {
