@@ -53,6 +53,28 @@ export function quantile(values: ArrayLike<number>, share: number): number {
   return below + (position % 1) * (sorted[Math.ceil(position)]! - below);
 }
 
+/** Where some repeated measurements lie. */
+export interface Spread {
+  median: number;
+  mean: number;
+  /** The sample's standard deviation; 0 for a single value. */
+  deviation: number;
+  min: number;
+  max: number;
+}
+
+export function spreadOf(values: number[]): Spread {
+  const centre = mean(values);
+  const squares = sum(values.map((value) => (value - centre) ** 2));
+  return {
+    median: quantile(values, 0.5),
+    mean: centre,
+    deviation: Math.sqrt(ratio(squares, values.length - 1)),
+    min: quantile(values, 0),
+    max: quantile(values, 1),
+  };
+}
+
 export function measure(outcomes: Outcome[]): Metrics {
   const named = outcomes.flatMap(({ truth, guess }) => (guess === null ? [truth] : [truth, guess]));
   const classes = [...new Set(named)].sort();
@@ -85,7 +107,17 @@ export function measure(outcomes: Outcome[]): Metrics {
   };
 }
 
-function accuracyOf(outcomes: Outcome[]): number {
+/** The cells of a confusion matrix that lie off its diagonal and hold anything, the fullest first. */
+export function mistakesOf({ confusion }: Pick<Metrics, "confusion">) {
+  return Object.entries(confusion)
+    .flatMap(([truth, row]) =>
+      Object.entries(row).map(([guess, count]) => ({ truth, guess, count })),
+    )
+    .filter(({ truth, guess, count }) => truth !== guess && count > 0)
+    .sort((a, b) => b.count - a.count);
+}
+
+export function accuracyOf(outcomes: Outcome[]): number {
   return ratio(outcomes.filter(isRight).length, outcomes.length);
 }
 
@@ -138,6 +170,14 @@ export function signTest(wins: number, losses: number): number {
     logTerm += Math.log((count - k) / (k + 1));
   }
   return Math.min(1, 2 * tail);
+}
+
+/** How one model's answers compare with another's to the same documents, in the same order. */
+export function contrast(ours: Outcome[], theirs: Outcome[]) {
+  const only = (a: Outcome[], b: Outcome[]) =>
+    a.filter((x, i) => isRight(x) && !isRight(b[i]!)).length;
+  const [wins, losses] = [only(ours, theirs), only(theirs, ours)];
+  return { gain: ratio(wins - losses, ours.length), wins, losses, p: signTest(wins, losses) };
 }
 
 /** The chance that a positive scores above a negative, ties counting half (Mann and Whitney). */

@@ -1,13 +1,18 @@
 import { PagesortError } from "../errors.js";
+import type { Failed } from "../model/classify.js";
 import { type Example, readCorpus } from "../model/corpus.js";
-import type { Dataset, Labelled, Skipped } from "../model/dataset.js";
+import { type Dataset, type Labelled, readDataset, type Skipped } from "../model/dataset.js";
 import type { Executor, Watching } from "../model/job.js";
 import type { Settings } from "../model/settings.js";
+import { speller } from "../model/spelling.js";
 import { storeModel } from "../model/stored.js";
 import { trainModel } from "../model/train.js";
 import { dealFolds, NO_FOLD } from "../stats/folds.js";
-import { seeded } from "../stats/random.js";
+import { type Random, seeded, shuffled } from "../stats/random.js";
 import { evaluate } from "./evaluate.js";
+
+/** The folds of a study. Each training within it makes folds of its own. */
+export const FOLDS = 5;
 
 /** Where a study runs, and who watches it. */
 export interface Bench extends Watching {
@@ -23,16 +28,60 @@ export type Specimen = Example & Labelled;
 export async function readSpecimens(
   dataset: Dataset,
   settings: Settings,
-  bench: Bench,
+  bench: Bench & { validation?: Dataset },
 ): Promise<{ specimens: Specimen[]; skipped: Skipped[] }> {
   const { examples, skipped } = await readCorpus(dataset, settings, bench.executor, bench);
-  if (examples.length === 0) {
+  if (examples.every(({ validation }) => validation)) {
     const problem = `none of the ${dataset.documents.length} documents can be used`;
     throw new PagesortError("BAD_DATA", problem, { remedy: `for one, ${skipped.at(-1)?.reason}` });
   }
-  const sources = new Map(dataset.documents.map(({ source }) => [source.name, source]));
+  const sources = new Map(
+    [...dataset.documents, ...(bench.validation?.documents ?? [])].map(({ source }) => [
+      source.name,
+      source,
+    ]),
+  );
   const specimens = examples.map((example) => ({ ...example, source: sources.get(example.file)! }));
   return { specimens, skipped };
+}
+
+/** What a study is given. The labels of `test` and `validation` are spelled as those of `data` are. */
+export interface Material {
+  data: Dataset;
+  /** Scored on, in place of a part of `data`. */
+  test?: Dataset;
+  /** Given to every training, in place of its folds. */
+  validation?: Dataset;
+}
+
+export async function listMaterial(paths: {
+  data: string;
+  test?: string;
+  val?: string;
+}): Promise<Material> {
+  const data = await readDataset(paths.data);
+  const respell = speller(data.documents.map(({ label }) => label));
+  const beside = async (path?: string) => {
+    if (path === undefined) return undefined;
+    const dataset = await readDataset(path);
+    for (const document of dataset.documents) document.label = respell(document.label);
+    return dataset;
+  };
+  return { data, test: await beside(paths.test), validation: await beside(paths.val) };
+}
+
+/** Reads what may be trained on. No validation document is among the `specimens`. */
+export async function readMaterial(
+  { data, validation }: Material,
+  settings: Settings,
+  bench: Bench,
+) {
+  const { specimens, skipped } = await readSpecimens(data, settings, { ...bench, validation });
+  return {
+    specimens: specimens.filter((specimen) => !specimen.validation),
+    validation: specimens.filter((specimen) => specimen.validation),
+    skipped,
+  };
 }
 
 /**
@@ -50,6 +99,16 @@ export async function trial(
   const dataset = { documents: test, skipped: [] };
   const scored = await evaluate({ stored, executor }, dataset, { password, signal });
   return { ...scored, stored, trainingSeconds };
+}
+
+/** What was wrong with the test set, if there is one. Its unreadable files counted as wrong. */
+export function unscored({ test }: Material, failed: Failed[]): Skipped[] {
+  const unread = failed.map(({ file, error }) => ({
+    file,
+    reason: error.message,
+    code: error.code,
+  }));
+  return test ? [...test.skipped, ...unread] : [];
 }
 
 /** The splits of a cross-validation. Near-duplicates stay on one side. */
@@ -75,4 +134,35 @@ export function crossValidation<Item extends Example>(
     train: examples.filter((_, i) => folds[i] !== fold),
     test: examples.filter((_, i) => folds[i] === fold),
   }));
+}
+
+/** Each class's examples in a random order, so that the first N of each are a draw of N a class. */
+export function shuffledClasses<Item extends Example>(examples: Item[], random: Random): Item[][] {
+  const classes = new Map<string, Item[]>();
+  for (const example of shuffled(examples, random))
+    classes.get(example.label)?.push(example) ?? classes.set(example.label, [example]);
+  return [...classes.values()];
+}
+
+/** Counts off trials as they end. They run one by one, as each has work for every worker. */
+export async function inTurn<Item, Result>(
+  task: string,
+  items: Item[],
+  work: (item: Item) => Promise<Result>,
+  { onProgress }: Bench,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  onProgress?.({ task, done: 0, total: items.length });
+  for (const item of items) {
+    results.push(await work(item));
+    onProgress?.({ task, done: results.length, total: items.length });
+  }
+  return results;
+}
+
+/** Refuses an option that is not a whole number in its range. */
+export function checkCount(name: string, value: number, least: number, most = 1e6): void {
+  if (Number.isInteger(value) && value >= least && value <= most) return;
+  const range = `from ${least} to ${most.toLocaleString("en")}`;
+  throw new PagesortError("BAD_OPTION", `${name} must be a whole number ${range}, not ${value}`);
 }

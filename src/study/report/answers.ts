@@ -4,6 +4,7 @@ import {
   isRight,
   type Metrics,
   measure,
+  mistakesOf,
   reliability,
   sum,
   wilson,
@@ -80,15 +81,12 @@ function classSection({ perClass, confusion }: Metrics, repeats: number): Sectio
 }
 
 function confusionSection({ confusion, perClass }: Metrics): Section[] {
-  const all = Object.entries(confusion)
-    .flatMap(([truth, row]) =>
-      Object.entries(row).map(([guess, count]) => ({ truth, guess, count })),
-    )
+  const mistakes = mistakesOf({ confusion });
+  const hits = Object.keys(confusion)
+    .map((name) => ({ truth: name, guess: name, count: confusion[name]![name]! }))
     .filter(({ count }) => count > 0);
-  const mistakes = all
-    .filter(({ truth, guess }) => truth !== guess)
-    .sort((a, b) => b.count - a.count);
-  const worstFirst = [...mistakes, ...all].flatMap(({ truth, guess }) => [truth, guess]);
+  const all = [...mistakes, ...hits];
+  const worstFirst = all.flatMap(({ truth, guess }) => [truth, guess]);
   const names = [...new Set(worstFirst)].slice(0, MAX_CLASSES_PLOTTED).sort();
   if (names.length === 0) return [];
   const cells = all
@@ -103,7 +101,7 @@ function confusionSection({ confusion, perClass }: Metrics): Section[] {
     marginBottom: 0.8 * room,
     x: { ...axis, tickRotate: -45, label: "best guess" },
     y: { ...axis, label: "true class" },
-    opacity: { type: "sqrt", domain: [0, 1], range: [0, 0.7] },
+    opacity: { type: "sqrt", domain: [0, 2] },
     marks: [
       Plot.frame({ stroke: "var(--rule)" }),
       ...[true, false].map((right) =>

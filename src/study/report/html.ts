@@ -83,7 +83,7 @@ function table(rows: Cell[][]) {
 }
 
 function plot(chart: Chart) {
-  const defaults = { width: 500, height: 320, marginLeft: 48, marginBottom: 38 };
+  const defaults = { width: 500, height: 320, marginTop: 30, marginLeft: 48, marginBottom: 38 };
   const style = { fontSize: "12px", overflow: "visible" };
   return h("div", {}, Plot.plot({ ...defaults, style, ...chart(Plot), document }));
 }

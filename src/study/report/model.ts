@@ -1,14 +1,17 @@
+import type { Summary } from "../../model/model.js";
 import type { Stored } from "../../model/stored.js";
 import { sum } from "../../stats/metrics.js";
+import type { Run } from "../../streams/stream.js";
 import { countParameters } from "../parameters.js";
-import type { Section } from "./report.js";
+import type { Chart, Section } from "./report.js";
 import { counted, percentOrDash } from "./wording.js";
+
+const figure = (count: number) => count.toLocaleString("en");
 
 /** What a model is made of, and how its networks' training went. */
 export function modelSections({ model, bytes }: Stored, title = "Model"): Section[] {
   const { streams, backbones } = countParameters(model);
   const { examples, streamAccuracy } = model.summary;
-  const figure = (count: number) => count.toLocaleString("en");
   return [
     {
       title,
@@ -29,6 +32,51 @@ export function modelSections({ model, bytes }: Stored, title = "Model"): Sectio
           "",
         ]),
         ["all", figure(sum([streams, backbones].flatMap(Object.values))), ""],
+      ],
+    },
+    ...curveSection(model.summary.runs),
+  ];
+}
+
+function curveSection(byStream: Summary["runs"]): Section[] {
+  const runs = Object.entries(byStream).flatMap(([stream, runs]) =>
+    runs.map((run) => ({ ...run, name: `${stream}: ${run.name}` })),
+  );
+  if (runs.length === 0) return [];
+  const chart = ({ name, curve, kept }: Run): Chart => {
+    const epochs = curve.map((epoch, i) => ({ ...epoch, epoch: i + 1 }));
+    return (Plot) => ({
+      subtitle: name,
+      width: 330,
+      height: 220,
+      x: { label: "epoch", ticks: Math.min(5, curve.length - 1), tickFormat: "d" },
+      y: { label: "loss", grid: true, zero: true },
+      marks: [
+        Plot.ruleX([kept + 1], { strokeDasharray: "4" }),
+        Plot.line(epochs, { x: "epoch", y: "loss", stroke: "var(--accent)", marker: "dot" }),
+        Plot.line(epochs, {
+          x: "epoch",
+          y: (e) => e.validation?.loss,
+          stroke: "var(--wrong)",
+          marker: "dot",
+        }),
+      ],
+    });
+  };
+  const rows = runs.map(({ name, curve, kept, parameters }) => [
+    name,
+    ...[parameters.total, parameters.trained, curve.length, kept + 1].map(figure),
+    percentOrDash(curve[kept]?.validation?.accuracy ?? null),
+  ]);
+  return [
+    {
+      title: "Loss curves",
+      note: "Training loss is blue and validation loss red. The dashed line is the epoch that was kept.",
+      htmlOnly: true,
+      charts: runs.map(chart),
+      table: [
+        ["network", "parameters", "trained", "epochs", "kept", "validation accuracy"],
+        ...rows,
       ],
     },
   ];
