@@ -8,6 +8,14 @@ export interface Replicate {
   weight?: number;
 }
 
+export interface PermutationOptions {
+  /** The radius of the curves' last value. */
+  max: number;
+  /** By default 999. */
+  permutations?: number;
+  seed?: number;
+}
+
 export interface PermutationTest {
   T: number;
   /** The chance of so large a T if the groups did not differ; at least 1 / (permutations + 1). */
@@ -39,7 +47,7 @@ function moments(group: Replicate[]) {
  */
 export function permutationTest(
   groups: Replicate[][],
-  { max, permutations = 999, seed = 0 }: { max: number; permutations?: number; seed?: number },
+  { max, permutations = 999, seed = 0 }: PermutationOptions,
 ): PermutationTest {
   if (groups.length < 2 || groups.some((group) => group.length < 2)) {
     throw new PagesortError("BAD_DATA", "the test needs two groups of two patterns or more", {

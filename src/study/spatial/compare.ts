@@ -1,0 +1,123 @@
+import type { Skipped } from "../../model/dataset.js";
+import { type Executor, type Job, runAll, type Watching } from "../../model/job.js";
+import { settingsFor } from "../../model/learn.js";
+import { fitStreams, type Viewed } from "../../model/train.js";
+import { argmax } from "../../stats/calibration.js";
+import { mean } from "../../stats/metrics.js";
+import {
+  type PermutationOptions,
+  type PermutationTest,
+  permutationTest,
+  type Replicate,
+} from "../../stats/spatial/permutation.js";
+import type { Summary } from "../../stats/spatial/summaries.js";
+import { RADII } from "../../streams/layout/curves.js";
+import { classesOf, type Patterned, readPatterns } from "./patterns.js";
+
+export interface CompareOptions extends Watching {
+  /** The summary function that is tested; by default G, as in the paper. */
+  function?: Summary;
+  points?: "ink" | "words";
+  /** Whether a page counts in its class's mean by its number of words, as in the paper's formula. */
+  weighted?: boolean;
+  permutations?: number;
+  lang?: string;
+  seed?: number;
+  password?: string;
+}
+
+export interface Difference extends PermutationTest {
+  classes: string[];
+  /**
+   * How often the `layout` stream picks the right one of these classes for a page that it has not
+   * seen, each class counting the same. Null where a class has nothing but near-duplicates.
+   */
+  accuracy: number | null;
+}
+
+export interface Comparison {
+  function: Summary;
+  points: "ink" | "words";
+  weighted: boolean;
+  permutations: number;
+  /** How many documents of each class were compared. */
+  documents: Record<string, number>;
+  all: Difference;
+  pairs: Difference[];
+  skipped: Skipped[];
+}
+
+export const permuteJob: Job<PermutationOptions & { groups: Replicate[][] }, PermutationTest> = {
+  name: "permute",
+  run: async ({ groups, ...options }) => permutationTest(groups, options),
+};
+
+/**
+ * Tests whether the classes' layouts differ, all together and pair by pair. Since a difference can be
+ * certain and yet too small to sort by, it also cross-validates the `layout` stream.
+ */
+export async function compare(
+  data: string,
+  executor: Executor,
+  options: CompareOptions = {},
+): Promise<{ comparison: Comparison; documents: Patterned[] }> {
+  const { function: name = "G", weighted = false, permutations = 999, lang, signal } = options;
+  const set = { "layout.points": options.points };
+  const settings = settingsFor({ streams: ["layout"], maxPages: 1, lang, seed: options.seed, set });
+  const { documents: read, skipped } = await readPatterns(data, settings, executor, options);
+  const members = new Map(read.map(({ label }) => [label, [] as Patterned[]]));
+  for (const document of read) members.get(document.label)!.push(document);
+  const isAlone = ({ label }: Patterned) => members.get(label)!.length === 1;
+  for (const { file } of read.filter(isAlone))
+    skipped.push({ file, reason: `${file} is the only document of its class` });
+  const documents = read.filter((document) => !isAlone(document));
+  const classes = classesOf(documents, data);
+  const { viewed } = await fitStreams(documents, settings, executor, options);
+
+  const test = async (labels: number[]): Promise<Difference> => {
+    const names = labels.map((label) => classes[label]!);
+    const groups = names.map((label) =>
+      members.get(label)!.map(({ curves, x }) => ({
+        curve: curves[name],
+        weight: weighted ? x.length : 1,
+      })),
+    );
+    const input = { groups, max: RADII.max, permutations, seed: settings.seed };
+    const result = await executor.run(permuteJob, input, { subject: names.join(", "), signal });
+    return { classes: names, ...result, accuracy: accuracyAmong(labels, viewed) };
+  };
+  const labels = [...classes.keys()];
+  const pairs = labels.flatMap((a) => labels.slice(a + 1).map((b) => [a, b]));
+  const [all, ...each] = await runAll("permuting", [labels, ...pairs], test, executor, options);
+  const comparison: Comparison = {
+    function: name,
+    points: settings.layout.points,
+    weighted,
+    permutations,
+    documents: Object.fromEntries(classes.map((label) => [label, members.get(label)!.length])),
+    all: all!,
+    pairs: each,
+    skipped,
+  };
+  return { comparison, documents };
+}
+
+function accuracyAmong(labels: number[], viewed: Viewed[]): number | null {
+  const hits = labels.map((own, place) =>
+    viewed.flatMap(({ label, views }) => {
+      const logits = label === own && views[0]!.layout?.logits;
+      return logits ? Number(argmax(labels.map((c) => logits[c]!)) === place) : [];
+    }),
+  );
+  return hits.every(({ length }) => length > 0) ? mean(hits.map(mean)) : null;
+}
+
+/** From this accuracy, layout alone is taken to separate classes. */
+const SEPARATE = 0.95;
+const SIGNIFICANT = 0.05;
+
+/** What a row means for the user. */
+export function verdictOn({ p, accuracy }: Difference): string {
+  if (accuracy !== null && accuracy >= SEPARATE) return "separable";
+  return p <= SIGNIFICANT ? "differ, but overlap" : "no difference shown";
+}

@@ -1,0 +1,134 @@
+// Slavin and Janiszewski's table 2: each classifier on each summary function.
+import { PagesortError } from "../../errors.js";
+import type { Skipped } from "../../model/dataset.js";
+import { type Executor, type Job, runAll, type Watching } from "../../model/job.js";
+import { settingsFor } from "../../model/learn.js";
+import { speller } from "../../model/spelling.js";
+import { argmax } from "../../stats/calibration.js";
+import {
+  type ClassifierName,
+  type ClassifierOptions,
+  fitClassifier,
+} from "../../stats/depth/classifiers.js";
+import type { DepthName } from "../../stats/depth/depth.js";
+import {
+  byClass,
+  type Curves,
+  chooseSpace,
+  locationSlope,
+  type Space,
+} from "../../stats/depth/location-slope.js";
+import { dealFolds } from "../../stats/folds.js";
+import { mean } from "../../stats/metrics.js";
+import { seeded } from "../../stats/random.js";
+import { SUMMARIES, type Summary } from "../../stats/spatial/summaries.js";
+import { classesOf, readPatterns } from "./patterns.js";
+
+/** The table's rows, under the paper's names. */
+export const ROWS = { "dd-alpha": "DDα", "max-depth": "maxDepth", knn: "kNN", lda: "LDA" };
+
+export interface TableOptions extends Watching {
+  /** Documents to test on, in place of half of the data. */
+  test?: string;
+  points?: "ink" | "words";
+  depth?: DepthName;
+  /** By default each cell's is chosen by cross-validation on the training half. */
+  space?: Space;
+  lang?: string;
+  seed?: number;
+  password?: string;
+}
+
+export interface Cell {
+  classifier: ClassifierName;
+  function: Summary;
+  space: Space;
+  accuracy: number;
+}
+
+export interface SpatialTable {
+  classes: string[];
+  /** How many documents are in each half. */
+  train: number;
+  test: number;
+  points: "ink" | "words";
+  depth: DepthName;
+  cells: Cell[];
+  /** Picked on the test half, so it flatters a little. */
+  best: Cell;
+  skipped: Skipped[];
+}
+
+type Trial = { train: Curves; test: Pick<Curves, "curves" | "labels">; space?: Space };
+
+export const cellJob: Job<Trial & ClassifierOptions, Pick<Cell, "space" | "accuracy">> = {
+  name: "spatial-cell",
+  async run({ train, test, space: given, ...options }) {
+    const space = given ?? chooseSpace(train, options);
+    const points = train.curves.map((curve) => locationSlope(curve, space));
+    const classify = fitClassifier(byClass(points, train.labels, train.classes), options);
+    const guesses = test.curves.map((curve) => argmax(classify(locationSlope(curve, space))));
+    return { space, accuracy: mean(guesses.map((guess, i) => Number(guess === test.labels[i]))) };
+  },
+};
+
+/** Trains on half of each class and tests on the rest. Near-duplicates stay in one half. */
+export async function spatialTable(
+  data: string,
+  executor: Executor,
+  options: TableOptions = {},
+): Promise<SpatialTable> {
+  const { lang, space, signal } = options;
+  const set = { "layout.points": options.points, "layout.depth": options.depth };
+  const settings = settingsFor({ recipe: "point-process", lang, seed: options.seed, set });
+  const { seed, layout } = settings;
+  const { documents, skipped } = await readPatterns(data, settings, executor, options);
+  const classes = classesOf(documents, data);
+  const respell = speller(classes);
+  const labelOf = ({ label }: { label: string }) => classes.indexOf(respell(label));
+
+  let [train, test] = [documents, documents];
+  if (options.test === undefined) {
+    const groups = documents.map(({ group }) => group);
+    const halves = dealFolds(documents.map(labelOf), groups, 2, seeded(seed));
+    train = documents.filter((_, i) => halves[i] !== 1);
+    test = documents.filter((_, i) => halves[i] === 1);
+  } else {
+    const read = await readPatterns(options.test, settings, executor, options);
+    test = read.documents;
+    skipped.push(...read.skipped);
+  }
+  if (test.length === 0) {
+    throw new PagesortError("BAD_DATA", `${data} leaves nothing to test on`, {
+      remedy: "give each class two different documents or more",
+    });
+  }
+
+  const fill = async ([classifier, name]: [ClassifierName, Summary]): Promise<Cell> => {
+    const half = (some: typeof documents) => ({
+      curves: some.map(({ curves }) => curves[name]),
+      labels: some.map(labelOf),
+      groups: some.map(({ group }) => group),
+      classes: classes.length,
+    });
+    const trial = { train: half(train), test: half(test), space };
+    const method = { classifier, depth: layout.depth, outsiders: layout.outsiders, seed };
+    const run = { subject: `${classifier} on ${name}`, signal };
+    const scored = await executor.run(cellJob, { ...trial, ...method }, run);
+    return { classifier, function: name, ...scored };
+  };
+  const places = (Object.keys(ROWS) as ClassifierName[]).flatMap((classifier) =>
+    SUMMARIES.map((name): [ClassifierName, Summary] => [classifier, name]),
+  );
+  const cells = await runAll("classifying", places, fill, executor, options);
+  return {
+    classes,
+    train: train.length,
+    test: test.length,
+    points: layout.points,
+    depth: layout.depth,
+    cells,
+    best: cells[argmax(cells.map(({ accuracy }) => accuracy))]!,
+    skipped,
+  };
+}
