@@ -1,25 +1,48 @@
 import { type Command, Option } from "commander";
 import type { Skipped } from "../model/dataset.js";
-import { number, withWorkOptions } from "./options.js";
+import type { CompareOptions } from "../study/spatial/compare.js";
+import { number, type WorkFlags, withWorkOptions } from "./options.js";
+import { DATA, present, type ReportFlags, withReportOptions } from "./report.js";
 import { tell } from "./terminal.js";
-import { setExitStatus } from "./work.js";
+import { setExitStatus, withWorkers } from "./work.js";
 
 /** For the commands that read a data set as point patterns. */
-export function withPatternOptions(command: Command, points: string): Command {
-  const source = new Option("--points <kind>", `centres of words from OCR, or of ink (default: ${points})`);
-  return withWorkOptions(
-    command
-      .argument("<data>", "a folder of class folders, a CSV manifest, or an RVL-CDIP label file")
-      .addOption(source.choices(["words", "ink"]))
-      .option("--lang <codes>", "languages of the pages, such as deu+eng (default: eng)")
-      .option("--seed <n>", "the same seed gives the same figures (default: 0)", number)
-      .option("--json", "print the figures as JSON"),
+export function withPatternOptions(command: Command, usual: "words" | "ink"): Command {
+  const points = new Option(
+    "--points <kind>",
+    `the centres of words from OCR, or of boxes in the ink (default: ${usual})`,
   );
+  command
+    .argument("<data>", DATA)
+    .addOption(points.choices(["words", "ink"]))
+    .option("--lang <codes>", "languages of the pages, such as deu+eng (default: eng)")
+    .option("--seed <n>", "the same seed gives the same figures (default: 0)", number);
+  return withWorkOptions(withReportOptions(command));
 }
 
-export function reportSkipped(skipped: Skipped[]): void {
+export function tellSkipped(skipped: Skipped[]): void {
   for (const { reason, code } of skipped) tell(`Skipped: ${reason}${code ? ` [${code}]` : ""}`);
   setExitStatus(1, skipped.filter(({ code }) => code).length);
 }
 
-export function compareCommand(_: Command): void {}
+export function compareCommand(program: Command): void {
+  const command = program
+    .command("compare")
+    .description("test whether layout sets your classes apart")
+    .option("--function <name>", "the curve to test: K, L, G, F or J (default: G)", (typed) =>
+      typed.trim().toUpperCase(),
+    )
+    .option("--weighted", "weigh each page by its number of words")
+    .option("--permutations <n>", "the least p is 1 / (n + 1) (default: 999)", number);
+  withPatternOptions(command, "ink").action(
+    (data: string, flags: WorkFlags & ReportFlags & CompareOptions) =>
+      withWorkers(flags, async (executor, watching) => {
+        const { compare } = await import("../study/spatial/compare.js");
+        const { comparisonReport } = await import("../study/spatial/compare-report.js");
+        const options = { ...flags, ...watching };
+        const { comparison, documents } = await compare(data, executor, options);
+        tellSkipped(comparison.skipped);
+        await present(comparison, comparisonReport(comparison, documents, data), executor, options);
+      }),
+  );
+}

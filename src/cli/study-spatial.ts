@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Space } from "../stats/depth/location-slope.js";
-import type { Cell, TableOptions } from "../study/spatial/table.js";
-import { reportSkipped, withPatternOptions } from "./compare.js";
+import type { TableOptions } from "../study/spatial/table.js";
+import { tellSkipped, withPatternOptions } from "./compare.js";
 import type { WorkFlags } from "./options.js";
-import { counted, percent, print, table } from "./terminal.js";
+import { present, type ReportFlags } from "./report.js";
 import { withWorkers } from "./work.js";
 
 /** A curve has no more steps than this. */
@@ -24,32 +24,14 @@ export function studySpatialCommand(study: Command): void {
     .addOption(depth.choices(["mahalanobis", "spatial", "projection"]))
     .option("--space <L,S>", "levels and slopes (default: by cross-validation)", space);
   withPatternOptions(command, "words").action(
-    (data: string, flags: WorkFlags & TableOptions & { json?: boolean }) =>
+    (data: string, flags: WorkFlags & ReportFlags & TableOptions) =>
       withWorkers(flags, async (executor, watching) => {
-        const { ROWS, spatialTable } = await import("../study/spatial/table.js");
-        const result = await spatialTable(data, executor, { ...flags, ...watching });
-        reportSkipped(result.skipped);
-        if (flags.json) return print(JSON.stringify(result));
-
-        const { cells, best, classes, train, test } = result;
-        const functions = [...new Set(cells.map((cell) => cell.function))];
-        const grid = (title: string, show: (cell: Cell) => string) =>
-          table([
-            [title, ...functions],
-            ...Object.entries(ROWS).map(([row, name]) => [
-              name,
-              ...cells.filter(({ classifier }) => classifier === row).map(show),
-            ]),
-          ]);
-        const row = ROWS[best.classifier as keyof typeof ROWS];
-        await print(
-          [
-            grid("Accuracy", ({ accuracy }) => accuracy.toFixed(4)),
-            grid("L,S", ({ space }) => `${space.levels},${space.slopes}`),
-            `Trained on ${counted(train, "document")} of ${classes.length} classes, and tested on ${test}.\n` +
-              `Best: ${row} on ${best.function}, ${percent(best.accuracy)}.`,
-          ].join("\n\n"),
-        );
+        const { spatialTable } = await import("../study/spatial/table.js");
+        const { tableReport } = await import("../study/spatial/table-report.js");
+        const options = { ...flags, ...watching };
+        const result = await spatialTable(data, executor, options);
+        tellSkipped(result.skipped);
+        await present(result, tableReport(result, data), executor, options);
       }),
   );
 }

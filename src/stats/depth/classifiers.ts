@@ -1,11 +1,13 @@
 import { argmax, softmax } from "../calibration.js";
+import { checkChoice } from "../checks.js";
 import { ascending } from "../spatial/pattern.js";
 import { alphaSeparator, type DepthPair } from "./alpha.js";
-import { type DepthName, depthIn } from "./depth.js";
+import { DEPTHS, type DepthName, depthIn } from "./depth.js";
 import { centroid, type Point, project, squaredDistance, whiteningAxes } from "./whitening.js";
 
 export const CLASSIFIERS = ["dd-alpha", "max-depth", "knn", "lda", "depth-knn"] as const;
 export type ClassifierName = (typeof CLASSIFIERS)[number];
+export const OUTSIDERS = ["lda", "knn", "depth"] as const;
 
 /** Gives each class a share of 1. The largest share is the answer. */
 export type Classifier = (point: Point) => number[];
@@ -18,7 +20,7 @@ export interface ClassifierOptions {
    * What judges a point that is less deep in every class than all of that class's own points, where
    * depths say little. The default is "lda"; "depth" makes no exception.
    */
-  outsiders?: "lda" | "knn" | "depth";
+  outsiders?: (typeof OUTSIDERS)[number];
   seed?: number;
 }
 
@@ -94,6 +96,8 @@ function alphaVote(plots: Point[][]): Classifier {
 
 function onDepths(groups: Point[][], options: ClassifierOptions): Classifier {
   const { classifier, depth = "spatial", outsiders = "lda", seed } = options;
+  checkChoice("depth", depth, DEPTHS);
+  checkChoice("rule for outsiders", outsiders, OUTSIDERS);
   const functions = groups.map((group) => depthIn(group, depth, seed));
   const depthsOf = (point: Point) => functions.map((depthOf) => depthOf(point));
   const plots = groups.map((group) => group.map(depthsOf));
@@ -114,6 +118,7 @@ function onDepths(groups: Point[][], options: ClassifierOptions): Classifier {
  * @example fitClassifier([invoices, letters], { classifier: "dd-alpha" })([0.3, 1.2])
  */
 export function fitClassifier(groups: Point[][], options: ClassifierOptions): Classifier {
+  checkChoice("classifier", options.classifier, CLASSIFIERS);
   const present = groups.filter((group) => group.length > 0);
   let classify: Classifier;
   if (present.length < 2) classify = () => [1];

@@ -1,4 +1,5 @@
 import { argmax } from "../calibration.js";
+import { checkRows } from "../checks.js";
 import { dealFolds, NO_FOLD } from "../folds.js";
 import { seeded } from "../random.js";
 import { type ClassifierOptions, fitClassifier } from "./classifiers.js";
@@ -30,6 +31,7 @@ const SPACES: Space[] = [1, 2, 3, 4, 6, 8, 12].flatMap((size) =>
  * between its values.
  */
 export function locationSlope(curve: ArrayLike<number>, { levels, slopes }: Space): Point {
+  checkRows("curve", [curve], 2);
   const steps = curve.length - 1;
   const valueAt = (t: number) => {
     const k = Math.min(Math.floor(t), steps - 1);

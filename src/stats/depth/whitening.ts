@@ -1,4 +1,5 @@
 import { EigenvalueDecomposition, Matrix } from "ml-matrix";
+import { checkRow, checkRows } from "../checks.js";
 
 export type Point = number[];
 
@@ -27,6 +28,7 @@ export function centroid(sample: Point[]): Point {
 
 /** The point's coordinates along `axes`. */
 export function project(point: Point, axes: Point[]): Point {
+  checkRow("point", point, axes.length);
   return axes.map((axis) => dot(point, axis));
 }
 
@@ -35,10 +37,11 @@ export function project(point: Point, axes: Point[]): Point {
  * nothing varies is given a tiny variance, so a point that strays along it is very far away.
  */
 export function whiteningAxes(groups: Point[][]): Point[] {
+  checkRows("point", groups.flat());
   const residuals = new Matrix(
     groups.flatMap((group) => {
       const mean = centroid(group);
-      return group.map((point) => point.map((value, k) => value - mean[k]!));
+      return group.map((point) => Array.from(point, (value, k) => value - mean[k]!));
     }),
   );
   const covariance = residuals

@@ -1,4 +1,4 @@
-import { PagesortError } from "../../errors.js";
+import { refuse } from "../checks.js";
 
 /** Points in the window from (0, 0) to (`width`, `height`). */
 export interface Pattern {
@@ -16,9 +16,6 @@ export interface Radii {
 
 /** Throws unless the window has an area, the points lie in it, and the radii rise. */
 export function checkPattern({ x, y, width, height }: Pattern, { max, steps }: Radii): void {
-  const refuse = (problem: string) => {
-    throw new PagesortError("BAD_DATA", problem, { remedy: "see docs/layout.md" });
-  };
   const positive = (value: number) => value > 0 && Number.isFinite(value);
   if (!positive(width) || !positive(height)) refuse(`a ${width}×${height} window has no area`);
   if (!positive(max) || !positive(steps) || !Number.isInteger(steps))

@@ -1,4 +1,4 @@
-import { PagesortError } from "../../errors.js";
+import { checkRows, refuse } from "../checks.js";
 import { seeded, shuffled } from "../random.js";
 
 /** One pattern's summary function. */
@@ -49,12 +49,18 @@ export function permutationTest(
   groups: Replicate[][],
   { max, permutations = 999, seed = 0 }: PermutationOptions,
 ): PermutationTest {
-  if (groups.length < 2 || groups.some((group) => group.length < 2)) {
-    throw new PagesortError("BAD_DATA", "the test needs two groups of two patterns or more", {
-      remedy: "add patterns",
-    });
-  }
+  if (groups.length < 2 || groups.some((group) => group.length < 2))
+    refuse("the test needs two groups of two patterns or more");
+  if (!(max > 0 && Number.isInteger(permutations) && permutations > 0))
+    refuse(
+      `the test needs a positive max and count of permutations, not ${max} and ${permutations}`,
+    );
   const all = groups.flat();
+  checkRows(
+    "curve",
+    all.map(({ curve }) => curve),
+    2,
+  );
   const { mean, variance } = moments(all);
   const rounding = mean.map((value) => 1e-24 * value ** 2);
   const floor = variance.map((value, k) => 1e-6 * value + rounding[k]!);

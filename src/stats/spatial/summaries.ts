@@ -2,13 +2,16 @@
 // Point Patterns" (2015), chapters 7 and 8. Each gives `steps + 1` finite values, the first at r = 0.
 // Repeated points are neighbours at distance 0. As in spatstat, G and F round distances up to the
 // next radius, so their edge corrections move a little with the step.
+import { checkChoice } from "../checks.js";
 import { forEachGap, forEachPair, nearestDistances } from "./neighbours.js";
 import { checkPattern, type Pattern, type Radii } from "./pattern.js";
 
+const DISTANCE_CORRECTIONS = ["none", "reduced-sample", "kaplan-meier"] as const;
+const PAIR_CORRECTIONS = ["none", "border", "isotropic", "translation"] as const;
 /** How G, F and J allow for a neighbour that may lie beyond the window's edge. */
-export type DistanceCorrection = "none" | "reduced-sample" | "kaplan-meier";
+export type DistanceCorrection = (typeof DISTANCE_CORRECTIONS)[number];
 /** How K and L do. */
-export type PairCorrection = "none" | "border" | "isotropic" | "translation";
+export type PairCorrection = (typeof PAIR_CORRECTIONS)[number];
 
 export const SUMMARIES = ["K", "L", "G", "F", "J"] as const;
 export type Summary = (typeof SUMMARIES)[number];
@@ -29,6 +32,7 @@ function binOf(distance: number, { max, steps }: Radii): number {
 
 /** Counts distances, each of which is only known if it is less than the distance to the edge. */
 function censoredTally(radii: Radii, correction: DistanceCorrection) {
+  checkChoice("correction", correction, DISTANCE_CORRECTIONS);
   const seen = new Float64Array(radii.steps + 2);
   const unseen = new Float64Array(radii.steps + 2);
   const seenEdges = new Float64Array(radii.steps + 2);
@@ -153,6 +157,7 @@ export function kFunction(
   correction: PairCorrection = "isotropic",
 ): Float64Array {
   checkPattern(pattern, radii);
+  checkChoice("correction", correction, PAIR_CORRECTIONS);
   if (correction === "border") return borderK(pattern, radii);
   const { x, y, width, height } = pattern;
   const area = width * height;

@@ -11,9 +11,12 @@ import type { Examples } from "../stream.js";
 export const SIDE = 1000;
 export const RADII: Radii = { max: 150, steps: 60 };
 const PROBES = 128 * 128;
+/** K counts pairs, so a page of more boxes than any text has, such as a halftone, is thinned. */
+const MAX_POINTS = 10_000;
 
 /** The boxes' centres as `x` and `y`, and their five summary functions by name. */
-export function curvesOf(boxes: Box[]): Tensors {
+export function curvesOf(all: Box[]): Tensors {
+  const boxes = all.filter((_, i) => i % Math.ceil(all.length / MAX_POINTS) === 0);
   const centre = (from: number, to: number) => SIDE * Math.min(Math.max((from + to) / 2, 0), 1);
   const x = Float32Array.from(boxes, ({ left, right }) => centre(left, right));
   const y = Float32Array.from(boxes, ({ top, bottom }) => centre(top, bottom));

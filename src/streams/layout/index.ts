@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Tensors, tensor } from "../../nn/tensor.js";
-import { CLASSIFIERS } from "../../stats/depth/classifiers.js";
+import { CLASSIFIERS, OUTSIDERS } from "../../stats/depth/classifiers.js";
 import { DEPTHS } from "../../stats/depth/depth.js";
 import { SUMMARIES } from "../../stats/spatial/summaries.js";
 import { fitHead, scoreHead } from "../head.js";
@@ -17,7 +17,7 @@ const settings = z
     function: z.enum(["histograms", ...SUMMARIES]).default("histograms"),
     classifier: z.enum(["kernel", ...CLASSIFIERS]).default("kernel"),
     depth: z.enum(DEPTHS).default("spatial"),
-    outsiders: z.enum(["lda", "knn", "depth"]).default("lda"),
+    outsiders: z.enum(OUTSIDERS).default("lda"),
   })
   .refine((chosen) => chosen.function !== "histograms" || chosen.classifier === "kernel", {
     path: ["classifier"],

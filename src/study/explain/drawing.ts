@@ -1,8 +1,7 @@
-import sharp from "sharp";
 import type { Classified } from "../../model/classify.js";
 import type { Model } from "../../model/model.js";
 import type { Tensors } from "../../nn/tensor.js";
-import type { Box, Page, Size } from "../../pages/page.js";
+import type { Box } from "../../pages/page.js";
 import { ascending } from "../../stats/spatial/pattern.js";
 import { SIDE } from "../../streams/layout/curves.js";
 import { type DdPlot, ddPlot } from "../../streams/layout/dd-plot.js";
@@ -10,8 +9,8 @@ import { type Sample, sampleOf, samplesOf } from "../../streams/layout/samples.j
 
 /** What there is to draw of a page. Places are fractions of the upright page. */
 export interface Drawing {
-  /** A JPEG as a data URL. Null for plain text. */
-  picture: (Size & { url: string }) | null;
+  /** Whether there is a page to draw on, which plain text has not. */
+  pictured: boolean;
   /** The crops that the image streams saw, by stream. */
   regions: Record<string, Box>;
   /** Null unless the `layout` stream saw the page. */
@@ -26,37 +25,20 @@ export interface Drawing {
   } | null;
 }
 
-const PICTURE_AREA = 900 * 1200;
-
-export async function drawingOf(
-  page: Page,
+export function drawingOf(
+  pictured: boolean,
   features: Record<string, Tensors>,
   model: Model,
   result: Classified,
-): Promise<Drawing> {
+): Drawing {
   const regions = Object.entries(model.settings.image.regions)
     .filter(([name]) => features[name])
     .map(([name, { box }]) => [name, { left: box[0], top: box[1], right: box[2], bottom: box[3] }]);
   return {
-    picture: await pictureOf(page),
+    pictured,
     regions: Object.fromEntries(regions),
     layout: features.layout ? layoutOf(features.layout, model, result) : null,
   };
-}
-
-async function pictureOf(page: Page): Promise<Drawing["picture"]> {
-  const size = await page.size();
-  if (!size) return null;
-  const scale = Math.min(Math.sqrt(PICTURE_AREA / (size.width * size.height)), 1);
-  const { width, height, data } = await page.pixels({
-    width: Math.ceil(size.width * scale),
-    height: Math.ceil(size.height * scale),
-  });
-  const jpeg = await sharp(data, { raw: { width, height, channels: 1 } })
-    .toColourspace("b-w")
-    .jpeg()
-    .toBuffer();
-  return { width, height, url: `data:image/jpeg;base64,${jpeg.toString("base64")}` };
 }
 
 function layoutOf(features: Tensors, model: Model, { scores }: Classified): Drawing["layout"] {

@@ -49,7 +49,7 @@ export interface Explanation extends Classified {
 export interface ExplainOptions extends ClassifyOptions {
   /** By default, the page that counted most for the document's answer. */
   page?: number;
-  /** Whether to add the page's picture, regions, points, curves and DD-plot. */
+  /** Whether to add the page's regions, points, curves and DD-plot. */
   drawing?: boolean;
 }
 
@@ -123,7 +123,8 @@ export const explainJob: Job<Opening & ExplainOptions & { model: string }, Expla
         chains: features.keywords ? countedChains(features.keywords, model, label) : [],
         words: features.text ? countedWords(await sheet.words(), model, label) : [],
       };
-      if (input.drawing) explanation.drawing = await drawingOf(sheet, features, model, result);
+      if (input.drawing)
+        explanation.drawing = drawingOf((await sheet.size()) !== null, features, model, result);
       return explanation;
     });
   },

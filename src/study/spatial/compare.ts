@@ -1,3 +1,5 @@
+import { z } from "zod";
+import { PagesortError } from "../../errors.js";
 import type { Skipped } from "../../model/dataset.js";
 import { type Executor, type Job, runAll, type Watching } from "../../model/job.js";
 import { settingsFor } from "../../model/learn.js";
@@ -10,7 +12,7 @@ import {
   permutationTest,
   type Replicate,
 } from "../../stats/spatial/permutation.js";
-import type { Summary } from "../../stats/spatial/summaries.js";
+import { SUMMARIES, type Summary } from "../../stats/spatial/summaries.js";
 import { RADII } from "../../streams/layout/curves.js";
 import { classesOf, type Patterned, readPatterns } from "./patterns.js";
 
@@ -47,6 +49,12 @@ export interface Comparison {
   skipped: Skipped[];
 }
 
+const Choices = z.object({
+  function: z.enum(SUMMARIES).default("G"),
+  weighted: z.boolean().default(false),
+  permutations: z.int().min(1).max(99_999).default(999),
+});
+
 export const permuteJob: Job<PermutationOptions & { groups: Replicate[][] }, PermutationTest> = {
   name: "permute",
   run: async ({ groups, ...options }) => permutationTest(groups, options),
@@ -61,7 +69,11 @@ export async function compare(
   executor: Executor,
   options: CompareOptions = {},
 ): Promise<{ comparison: Comparison; documents: Patterned[] }> {
-  const { function: name = "G", weighted = false, permutations = 999, lang, signal } = options;
+  const { data: chosen, error } = Choices.safeParse(options);
+  if (error)
+    throw new PagesortError("BAD_OPTION", `${error.issues[0]!.path}: ${error.issues[0]!.message}`);
+  const { function: name, weighted, permutations } = chosen;
+  const { lang, signal } = options;
   const set = { "layout.points": options.points };
   const settings = settingsFor({ streams: ["layout"], maxPages: 1, lang, seed: options.seed, set });
   const { documents: read, skipped } = await readPatterns(data, settings, executor, options);
@@ -90,10 +102,8 @@ export async function compare(
   const pairs = labels.flatMap((a) => labels.slice(a + 1).map((b) => [a, b]));
   const [all, ...each] = await runAll("permuting", [labels, ...pairs], test, executor, options);
   const comparison: Comparison = {
-    function: name,
+    ...chosen,
     points: settings.layout.points,
-    weighted,
-    permutations,
     documents: Object.fromEntries(classes.map((label) => [label, members.get(label)!.length])),
     all: all!,
     pairs: each,
@@ -110,14 +120,4 @@ function accuracyAmong(labels: number[], viewed: Viewed[]): number | null {
     }),
   );
   return hits.every(({ length }) => length > 0) ? mean(hits.map(mean)) : null;
-}
-
-/** From this accuracy, layout alone is taken to separate classes. */
-const SEPARATE = 0.95;
-const SIGNIFICANT = 0.05;
-
-/** What a row means for the user. */
-export function verdictOn({ p, accuracy }: Difference): string {
-  if (accuracy !== null && accuracy >= SEPARATE) return "separable";
-  return p <= SIGNIFICANT ? "differ, but overlap" : "no difference shown";
 }

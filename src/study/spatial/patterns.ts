@@ -45,7 +45,11 @@ export async function readPatterns(
 export function classesOf(documents: Example[], data: string): string[] {
   const classes = [...new Set(documents.map(({ label }) => label))].sort();
   if (classes.length >= 2) return classes;
-  throw new PagesortError("BAD_DATA", `${data} has too few pages with a layout to set side by side`, {
-    remedy: "give two classes or more, each of two documents or more",
-  });
+  throw new PagesortError(
+    "BAD_DATA",
+    `${data} has too few pages with a layout to set side by side`,
+    {
+      remedy: "give two classes or more, each of two documents or more",
+    },
+  );
 }

@@ -5,11 +5,7 @@ import { type Executor, type Job, runAll, type Watching } from "../../model/job.
 import { settingsFor } from "../../model/learn.js";
 import { speller } from "../../model/spelling.js";
 import { argmax } from "../../stats/calibration.js";
-import {
-  type ClassifierName,
-  type ClassifierOptions,
-  fitClassifier,
-} from "../../stats/depth/classifiers.js";
+import { type ClassifierOptions, fitClassifier } from "../../stats/depth/classifiers.js";
 import type { DepthName } from "../../stats/depth/depth.js";
 import {
   byClass,
@@ -26,6 +22,7 @@ import { classesOf, readPatterns } from "./patterns.js";
 
 /** The table's rows, under the paper's names. */
 export const ROWS = { "dd-alpha": "DDα", "max-depth": "maxDepth", knn: "kNN", lda: "LDA" };
+type Row = keyof typeof ROWS;
 
 export interface TableOptions extends Watching {
   /** Documents to test on, in place of half of the data. */
@@ -40,7 +37,7 @@ export interface TableOptions extends Watching {
 }
 
 export interface Cell {
-  classifier: ClassifierName;
+  classifier: Row;
   function: Summary;
   space: Space;
   accuracy: number;
@@ -104,7 +101,7 @@ export async function spatialTable(
     });
   }
 
-  const fill = async ([classifier, name]: [ClassifierName, Summary]): Promise<Cell> => {
+  const fill = async ([classifier, name]: [Row, Summary]): Promise<Cell> => {
     const half = (some: typeof documents) => ({
       curves: some.map(({ curves }) => curves[name]),
       labels: some.map(labelOf),
@@ -117,8 +114,8 @@ export async function spatialTable(
     const scored = await executor.run(cellJob, { ...trial, ...method }, run);
     return { classifier, function: name, ...scored };
   };
-  const places = (Object.keys(ROWS) as ClassifierName[]).flatMap((classifier) =>
-    SUMMARIES.map((name): [ClassifierName, Summary] => [classifier, name]),
+  const places = (Object.keys(ROWS) as Row[]).flatMap((classifier) =>
+    SUMMARIES.map((name): [Row, Summary] => [classifier, name]),
   );
   const cells = await runAll("classifying", places, fill, executor, options);
   return {
