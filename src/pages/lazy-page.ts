@@ -2,11 +2,9 @@ import { PagesortError } from "../errors.js";
 import { isBlank, showsPrint } from "./ink/blank.js";
 import { findInk, inkSize, wordBoxes } from "./ink/ink.js";
 import { type Turn, turnBox, turnImage, turnSize } from "./ink/turn.js";
+import { looksUpright, runsRightwards } from "./ink/upright.js";
 import { type Fetching, languageFile } from "./ocr/languages.js";
-import { findTurn, runsRightwards } from "./ocr/orientation.js";
-import { readLines } from "./ocr/read-lines.js";
-import { type Recogniser, recogniser } from "./ocr/recogniser.js";
-import { readWithTesseract, tesseractSize } from "./ocr/tesseract.js";
+import type { Recogniser } from "./ocr/recogniser.js";
 import { GLANCE, type Grey, type Page, type Sheet, type Size } from "./page.js";
 
 /** How pages are read. A model records it, so that it sees in use what it saw in training. */
@@ -34,6 +32,7 @@ function once<T>(work: () => Promise<T>): () => Promise<T> {
 
 /** The networks of those languages that the `lines` engine can read. */
 async function readersOf({ languages }: Reading): Promise<Recogniser[]> {
+  const { recogniser } = await import("./ocr/recogniser.js");
   return (await Promise.all(languages.map(recogniser))).filter((reader) => reader !== undefined);
 }
 
@@ -79,6 +78,8 @@ export function lazyPage(sheet: Sheet, number: number, reading: Reading): Page {
   const glance = () => asItIs.pixels(GLANCE);
   const upright = once(async () => {
     if (!reading.turn || runsRightwards((await text()) ?? [])) return asItIs;
+    if (looksUpright(await asItIs.pixels(inkSize(asItIs.size)))) return asItIs;
+    const { findTurn } = await import("./ocr/orientation.js");
     const turn = await findTurn(await asItIs.ink(), () => readersOf(reading));
     return turn === 0 ? asItIs : view(turn);
   });
@@ -96,9 +97,11 @@ export function lazyPage(sheet: Sheet, number: number, reading: Reading): Page {
       const own = await text();
       if (own) return own.map((word) => turnBox(word, page.turn, { width: 1, height: 1 }));
       const readers = reading.ocr === "lines" ? await readersOf(reading) : [];
-      return readers.length === reading.languages.length
-        ? readLines(page, await page.ink(), readers)
-        : readWithTesseract(await page.pixels(tesseractSize(page.size)), reading.languages);
+      if (readers.length === reading.languages.length) {
+        return (await import("./ocr/read-lines.js")).readLines(page, await page.ink(), readers);
+      }
+      const { readWithTesseract, tesseractSize } = await import("./ocr/tesseract.js");
+      return readWithTesseract(await page.pixels(tesseractSize(page.size)), reading.languages);
     }),
     blank: once(
       async () => !(await text()) && !showsPrint(await glance()) && isBlank(await asItIs.ink()),

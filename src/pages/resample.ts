@@ -62,35 +62,43 @@ export function resample(raster: Raster, size: Size): Grey {
 }
 
 /**
- * Resamples each column and transposes the result, so that twice does both axes. Four columns go
- * at once, as two pairs of 16-bit sums, each raised by `bias` so that a cubic's dip stays positive.
+ * Resamples each column and transposes the result, so that twice does both axes. Eight columns go
+ * at once, as four pairs of 16-bit sums, each raised by `bias` so that a cubic's dip stays positive.
  */
 function resampleDown({ data, width }: Grey, { taps, starts, weights, bits }: Filter): Grey {
   const count = starts.length;
-  // The last four columns may pass the edge. What they read there is written past the end.
-  const padded = new Uint8Array(data.length + 3);
-  padded.set(data);
-  const source = new DataView(padded.buffer);
-  const result = new Uint8ClampedArray((width + 3) * count);
+  // In a narrower image the eight pass the edge. What they read there is written past the end.
+  const padded = width < 8 ? Buffer.concat([data], data.length + 7) : data;
+  const source = new DataView(padded.buffer, padded.byteOffset, padded.length);
+  const result = new Uint8ClampedArray(Math.max(width, 8) * count);
   const bias = bits < 8 ? 64 : 0;
-  const start = ((bias << bits) + (1 << (bits - 1))) * 0x10001;
+  const start = (((bias << bits) + (1 << (bits - 1))) * 0x10001) | 0;
+  const write = (to: number, even: number, odd: number) => {
+    result[to] = ((even & 0xffff) >> bits) - bias;
+    result[to + count] = ((odd & 0xffff) >> bits) - bias;
+    result[to + 2 * count] = (even >>> (16 + bits)) - bias;
+    result[to + 3 * count] = (odd >>> (16 + bits)) - bias;
+  };
   for (let first = 0; first < count; first += BLOCK) {
     const end = Math.min(count, first + BLOCK);
-    for (let x = 0; x < width; x += 4) {
+    for (let left = 0; left < width; left += 8) {
+      const x = Math.max(0, Math.min(left, width - 8));
       for (let y = first, tap = first * taps; y < end; y++) {
-        let even = start | 0;
-        let odd = even;
+        let even = start;
+        let odd = start;
+        let nextEven = start;
+        let nextOdd = start;
         for (let at = starts[y]! * width + x, last = tap + taps; tap < last; at += width) {
           const four = source.getInt32(at, true);
+          const next = source.getInt32(at + 4, true);
           const weight = weights[tap++]!;
           even = (even + Math.imul(four & 0xff00ff, weight)) | 0;
           odd = (odd + Math.imul((four >> 8) & 0xff00ff, weight)) | 0;
+          nextEven = (nextEven + Math.imul(next & 0xff00ff, weight)) | 0;
+          nextOdd = (nextOdd + Math.imul((next >> 8) & 0xff00ff, weight)) | 0;
         }
-        const to = x * count + y;
-        result[to] = ((even & 0xffff) >> bits) - bias;
-        result[to + count] = ((odd & 0xffff) >> bits) - bias;
-        result[to + 2 * count] = (even >>> (16 + bits)) - bias;
-        result[to + 3 * count] = (odd >>> (16 + bits)) - bias;
+        write(x * count + y, even, odd);
+        write((x + 4) * count + y, nextEven, nextOdd);
       }
     }
   }

@@ -22,13 +22,27 @@ async function withImage<T>(bytes: Uint8Array, use: (image: Sharp) => Promise<T>
   }
 }
 
+/** Whether it is a PNG with a palette of greys, which libvips takes for colour. */
+function hasGreyPalette(bytes: Buffer): boolean {
+  if (bytes.toString("latin1", 1, 4) !== "PNG" || bytes[25] !== 3) return false;
+  for (let at = 8; at + 8 <= bytes.length; at += 12 + bytes.readUInt32BE(at)) {
+    if (bytes.toString("latin1", at + 4, at + 8) !== "PLTE") continue;
+    const palette = bytes.subarray(at + 8, at + 8 + bytes.readUInt32BE(at));
+    return palette.every((value, i) => value === palette[i - (i % 3)]);
+  }
+  return false;
+}
+
 /**
  * The picture in a file that libvips reads.
  * @param aspect a stored pixel's height over its width
  */
-export async function sharpPicture(name: string, bytes: Uint8Array, aspect = 1): Promise<Picture> {
+export async function sharpPicture(name: string, bytes: Buffer, aspect = 1): Promise<Picture> {
   const metadata = await withImage(bytes, (image) => image.metadata());
-  const { autoOrient: stored, orientation = 1, channels, depth } = metadata;
+  const { autoOrient: stored, orientation = 1, depth } = metadata;
+  const channels = metadata.channels === 3 && hasGreyPalette(bytes) ? 1 : metadata.channels;
+  const inSpace = (image: Sharp, space: string) =>
+    channels < metadata.channels ? image.extractChannel(0) : image.toColourspace(space);
   checkLimit(name, stored.width * stored.height, "pixels on a page");
   const tall = orientation > 4 ? 1 / aspect : aspect;
   const size = {
@@ -37,7 +51,7 @@ export async function sharpPicture(name: string, bytes: Uint8Array, aspect = 1):
   };
   const decode = async (level: number) => {
     const { data, info } = await withImage(bytes, (image) => {
-      image.toColourspace(channels < 3 ? "b-w" : "srgb");
+      inSpace(image, channels < 3 ? "b-w" : "srgb");
       if (channels === 2) image.flatten({ background: "white" });
       if (level > 0) image.resize({ ...atLevel(stored, level), fit: "fill", kernel: "linear" });
       return image.raw().toBuffer({ resolveWithObject: true });
@@ -53,7 +67,7 @@ export async function sharpPicture(name: string, bytes: Uint8Array, aspect = 1):
       const deep = depth === "ushort";
       const [grey, colour] = deep ? ["grey16", "rgb16"] : ["b-w", "srgb"];
       const { data, info } = await withImage(bytes, (image) => {
-        image.toColourspace(channels === 1 ? grey : colour);
+        inSpace(image, channels === 1 ? grey : colour);
         if (tall !== 1) image.resize({ ...size, fit: "fill", kernel: "nearest" });
         return image
           .raw({ depth: deep ? "ushort" : "uchar" })

@@ -34,9 +34,16 @@ export function turnImage(image: Grey, turn: Turn): Grey {
   const { width, height } = turnSize(image, turn);
   const data = new Uint8Array(width * height);
   const step = turn === 1 ? -height : height;
-  for (let y = 0, to = 0; y < height; y++) {
-    let from = turn === 1 ? (width - 1) * height + y : height - 1 - y;
-    for (let x = 0; x < width; x++, from += step) data[to++] = image.data[from]!;
+  const source = image.data;
+  // In bands of columns, so that what is read stays in the cache.
+  for (let left = 0; left < width; left += 64) {
+    const length = Math.min(64, width - left);
+    for (let y = 0; y < height; y++) {
+      let from = left * step + (turn === 1 ? (width - 1) * height + y : height - 1 - y);
+      for (let to = y * width + left, end = to + length; to < end; to++, from += step) {
+        data[to] = source[from]!;
+      }
+    }
   }
   return { width, height, data };
 }

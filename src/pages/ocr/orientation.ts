@@ -1,7 +1,6 @@
 import { type Ink, linesOf } from "../ink/ink.js";
 import { findRows, type Row } from "../ink/rows.js";
 import { type Turn, turnImage } from "../ink/turn.js";
-import type { Word } from "../page.js";
 import { confidenceOf, type Guess, type Recogniser, sample } from "./recogniser.js";
 
 /** The fewest letters, in words that are read with confidence, for which a page is turned. */
@@ -19,17 +18,6 @@ const total = (rows: Row[], key: "letters" | "footing") =>
 function sureLetters(words: Guess[]): number {
   const sure = words.filter(({ text, confidence }) => confidence >= 0.9 && /\p{L}{3}/u.test(text));
   return sure.reduce((sum, { text }) => sum + text.match(/\p{L}/gu)!.length, 0);
-}
-
-/** Whether a file's own words show it to be upright: they are many, and run from left to right. */
-export function runsRightwards(words: Word[]): boolean {
-  const follows = (word: Word, before?: Word) =>
-    word.line === before?.line &&
-    word.left >= before.right &&
-    word.top < before.bottom &&
-    word.bottom > before.top;
-  const count = words.filter((word, i) => follows(word, words[i - 1])).length;
-  return count >= 20 && count > 0.5 * words.length;
 }
 
 /**
