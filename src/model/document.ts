@@ -39,7 +39,7 @@ export interface Opening {
 const FACTS = {
   blank: (page: Page) => page.blank(),
   typed: (page: Page) => page.hasText(),
-  pictured: async (page: Page) => (await page.size()) !== null,
+  pictured: async (page: Page) => page.pictured,
   cover: async (page: Page) => isFaxCover(await page.words()),
 };
 

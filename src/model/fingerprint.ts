@@ -11,7 +11,7 @@ let planes: Float32Array | undefined;
 
 /** 256 bits that differ in proportion to the angle between two pages (Charikar, 2002). */
 export async function fingerprint(page: Page): Promise<Uint8Array> {
-  const vector = (await page.size()) ? await texture(page) : await wording(page);
+  const vector = page.pictured ? await texture(page) : await wording(page);
   const random = seeded(1);
   planes ??= Float32Array.from({ length: 8 * BYTES * SIDE * SIDE }, () => random() - 0.5);
   const bits = new Uint8Array(BYTES);

@@ -59,7 +59,7 @@ function regionStream(name: string, region: Region, chosen: Settings): Stream {
     prepare: async (options) =>
       (await import("../nn/prepare.js")).prepareBackbone(backbone, { ...options, precision }),
     async extract(page) {
-      if (!(await page.size())) return null;
+      if (!page.pictured) return null;
       const encoder = await (await encoders()).imageEncoder(backbone, { precision });
       const { pooled, middle } = await encoder.encode(await crop(page, region, input));
       return { vector: tensor(concatenate((middle ? [pooled, middle] : [pooled]).map(normalise))) };
