@@ -1,8 +1,8 @@
-import { CholeskyDecomposition, Matrix } from "ml-matrix";
 import { dots } from "../nn/dots.js";
 import { type Tensor, type Tensors, tensor } from "../nn/tensor.js";
+import { solvePositive } from "../stats/cholesky.js";
 import { seeded, shuffled } from "../stats/random.js";
-import { concatenate, fromBytes, normalise, toBytes } from "../stats/vectors.js";
+import { concatenate, normalise } from "../stats/vectors.js";
 import type { Examples } from "./stream.js";
 
 type Rows = Tensor<Float32Array>;
@@ -23,20 +23,21 @@ export async function fitHead(examples: Examples, feature: string, seed: number)
   const sample: Float32Array[] = [];
   for (const i of chosen) sample.push(await read(i));
   const scaling = standardisation(sample);
-  const landmarks = standardised(sample, scaling);
+  const packed = pack(standardised(sample, scaling));
+  const landmarks = unpack(packed, scaling.centre.length);
   const weights = balancedWeights(examples);
   const size = chosen.length;
   const gram = await kernel(landmarks, landmarks);
-  const system = Matrix.from1DArray(size, size, gram.data);
-  const targets = Matrix.zeros(size, examples.classes);
+  const system = new Float64Array(gram.data);
+  const targets = Array.from({ length: examples.classes }, () => new Float64Array(size));
 
   if (size === examples.labels.length) {
     chosen.forEach((page, row) => {
-      system.set(row, row, system.get(row, row) + RIDGE / weights[page]!);
-      targets.set(row, examples.labels[page]!, 1);
+      system[row * size + row]! += RIDGE / weights[page]!;
+      targets[examples.labels[page]!]![row] = 1;
     });
   } else {
-    system.mul(RIDGE);
+    for (let i = 0; i < system.length; i++) system[i]! *= RIDGE;
     for (let start = 0; start < weights.length; start += BATCH) {
       const batch: Float32Array[] = [];
       for (let i = start; i < Math.min(start + BATCH, weights.length); i++)
@@ -44,30 +45,29 @@ export async function fitHead(examples: Examples, feature: string, seed: number)
       const across = await kernel(landmarks, standardised(batch, scaling));
       for (let row = 0, at = 0; row < size; row++) {
         for (let page = start; page < start + batch.length; page++, at++) {
-          const label = examples.labels[page]!;
-          targets.set(row, label, targets.get(row, label) + weights[page]! * across.data[at]!);
+          targets[examples.labels[page]!]![row]! += weights[page]! * across.data[at]!;
           across.data[at]! *= Math.sqrt(weights[page]!);
         }
       }
-      system.add(Matrix.from1DArray(size, size, (await dots(across, across)).data));
+      const { data: products } = await dots(across, across);
+      for (let i = 0; i < system.length; i++) system[i]! += products[i]!;
     }
   }
 
-  const { bytes, scales } = toBytes(landmarks.data, landmarks.shape[1]!);
-  const solution = solvePositive(system, targets).transpose().to1DArray();
+  solvePositive(system, targets);
+  const solution = concatenate(targets.map((row) => new Float32Array(row)));
   return {
     centre: tensor(scaling.centre),
     scale: tensor(scaling.scale),
-    landmarks: tensor(bytes, landmarks.shape),
-    landmarkScales: tensor(scales),
-    coefficients: tensor(Float32Array.from(solution), [examples.classes, size]),
+    landmarks: packed,
+    coefficients: tensor(solution, [examples.classes, size]),
   };
 }
 
 /** A score for each class: near 1 for a page like its examples, near 0 otherwise. */
 export async function scoreHead(vector: Float32Array, state: Tensors): Promise<Float32Array> {
-  const { centre, scale, landmarks, landmarkScales, coefficients } = state;
-  const rows = tensor(fromBytes(landmarks!.data, landmarkScales!.data), landmarks!.shape);
+  const { centre, scale, landmarks, coefficients } = state;
+  const rows = unpack(landmarks!, vector.length);
   const page = standardised([vector], { centre: centre!.data, scale: scale!.data });
   return (await dots(await kernel(page, rows), coefficients as Rows)).data;
 }
@@ -125,21 +125,49 @@ function standardised(
   return tensor(rows, [vectors.length, width]);
 }
 
+/** The levels of four bits lie closer near zero, where most of a vector's entries are. */
+const LEVELS = Float32Array.from(
+  { length: 16 },
+  (_, code) => Math.sign(code - 7.5) * Math.abs(code - 7.5) ** 1.5,
+);
+
+/** Landmarks are most of a model's size. Only their directions matter, and four bits keep those. */
+function pack({ data, shape }: Rows): Tensor<Uint8Array> {
+  const [count, width] = shape as [number, number];
+  const stride = Math.ceil(width / 2);
+  const codes = new Uint8Array(count * stride);
+  for (let row = 0; row < count; row++) {
+    const values = data.subarray(row * width, (row + 1) * width);
+    let peak = 1e-30;
+    for (let i = 0; i < width; i++) peak = Math.max(peak, Math.abs(values[i]!));
+    for (let i = 0; i < width; i++) {
+      const step = Math.round(7.5 * Math.cbrt((values[i]! / peak) ** 2) - 0.5);
+      codes[row * stride + (i >> 1)]! |= (values[i]! < 0 ? 7 - step : 8 + step) << (4 * (i & 1));
+    }
+  }
+  return tensor(codes, [count, stride]);
+}
+
+const unpacked = new WeakMap<Tensor, Rows>();
+
+function unpack(packed: Tensor, width: number): Rows {
+  if (!unpacked.has(packed)) {
+    const [count, stride] = packed.shape as [number, number];
+    const [codes, rows] = [packed.data, new Float32Array(count * width)];
+    for (let row = 0; row < count; row++) {
+      const values = rows.subarray(row * width, (row + 1) * width);
+      for (let i = 0; i < width; i++)
+        values[i] = LEVELS[(codes[row * stride + (i >> 1)]! >> (4 * (i & 1))) & 15]!;
+      normalise(values);
+    }
+    unpacked.set(packed, tensor(rows, [count, width]));
+  }
+  return unpacked.get(packed)!;
+}
+
 async function kernel(a: Rows, b: Rows): Promise<Rows> {
   const cosines = await dots(a, b);
   const { data } = cosines;
   for (let i = 0; i < data.length; i++) data[i] = Math.exp(data[i]! - 1);
   return cosines;
-}
-
-/** Single precision can leave the system slightly asymmetric or indefinite; both are mended. */
-function solvePositive(system: Matrix, targets: Matrix): Matrix {
-  for (let row = 0; row < system.rows; row++) {
-    for (let column = 0; column < row; column++) system.set(column, row, system.get(row, column));
-  }
-  for (let jitter = 1e-3; ; jitter *= 10) {
-    const cholesky = new CholeskyDecomposition(system);
-    if (cholesky.isPositiveDefinite() || jitter > 1e3) return cholesky.solve(targets);
-    for (let row = 0; row < system.rows; row++) system.set(row, row, system.get(row, row) + jitter);
-  }
 }

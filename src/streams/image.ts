@@ -53,7 +53,7 @@ function regionStream(name: string, region: Region, chosen: Settings): Stream {
   const encoders = () => import("../nn/encoders.js");
   return {
     name,
-    cost: input.width * input.height * (backbone === "siglip-base" ? 1e-3 : 2e-4),
+    cost: input.width * input.height * (backbone === "siglip-base" ? 4e-3 : 4e-4),
     readsWords: false,
     extractor: { image: 2, backbone: provenance(backbone), precision, box: region.box, input },
     prepare: async (options) =>
@@ -73,7 +73,7 @@ function regionStream(name: string, region: Region, chosen: Settings): Stream {
 }
 
 /** A square of `size`, or the region's own shape at its share of that area. */
-function inputSize(
+export function inputSize(
   { box: [left, top, right, bottom], area }: Region,
   { backbone, size, square }: Settings,
 ): Size {
