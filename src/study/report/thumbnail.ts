@@ -1,6 +1,7 @@
 import sharp from "sharp";
 import type { Job } from "../../model/job.js";
 import { lazyPage, type Reading } from "../../pages/lazy-page.js";
+import type { Page } from "../../pages/page.js";
 import { openScan, type Source } from "../../pages/scan.js";
 
 /** A WebP image, or words to show in its place. */
@@ -33,21 +34,25 @@ export const thumbnailJob: Job<Sitting, Thumbnail> = {
       const last = wanted ?? Math.min(scan.pageCount, MAX_SKIPPED + 1);
       while (page.number < last && (await page.blank())) page = await open(page.number + 1);
 
-      const size = await page.size();
-      if (!size) {
-        const words = (await page.words()).slice(0, EXCERPT).map(({ text }) => text);
-        return words.join(" ").slice(0, EXCERPT);
-      }
-      const scale = width / Math.max(size.width, size.height / TALLEST);
-      const { data, ...scaled } = await page.pixels({
-        width: Math.ceil(size.width * scale),
-        height: Math.ceil(size.height * scale),
-      });
-      return await sharp(data, { raw: { ...scaled, channels: 1 } })
-        .webp({ quality: 60, effort: 2 })
-        .toBuffer();
+      const picture = await pictureOf(page, width);
+      if (picture) return picture.bytes;
+      const words = (await page.words()).slice(0, EXCERPT).map(({ text }) => text);
+      return words.join(" ").slice(0, EXCERPT);
     } finally {
       scan.close();
     }
   },
 };
+
+/** The upright page as WebP, no wider than `width`. Null for plain text. */
+export async function pictureOf(page: Page, width: number, quality = 60) {
+  const size = await page.size();
+  if (!size) return null;
+  const scale = width / Math.max(size.width, size.height / TALLEST);
+  const { data, ...scaled } = await page.pixels({
+    width: Math.ceil(size.width * scale),
+    height: Math.ceil(size.height * scale),
+  });
+  const image = sharp(data, { raw: { ...scaled, channels: 1 } });
+  return { ...scaled, bytes: await image.webp({ quality, effort: 2 }).toBuffer() };
+}
