@@ -1,9 +1,8 @@
 import { createReadStream, existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { type Command, Option } from "commander";
 import { PagesortError, readError } from "../errors.js";
-import type { Watching } from "../model/job.js";
+import { stopped, type Watching } from "../model/job.js";
 import type { Engine } from "../model/sorter.js";
 import { type ModelFlags, withModelOptions } from "./options.js";
 import { print, tell } from "./terminal.js";
@@ -21,7 +20,7 @@ export function classifyCommand(program: Command): void {
   const command = program
     .command("classify")
     .description("tell what kind of document each file is")
-    .argument("[paths...]", "files, and folders to walk")
+    .argument("[paths...]", "files, folders to walk, and s3://bucket/prefix")
     .option("--json", "one line of JSON a file")
     .addOption(new Option("--csv", "a table for a spreadsheet").conflicts(["json", "resume"]))
     .option("--per-page", "label every page as well")
@@ -41,76 +40,86 @@ export function classifyCommand(program: Command): void {
 async function run(paths: string[], flags: Flags, engine: Engine, watching: Required<Watching>) {
   const { classifyEach, expand } = await import("../model/sorter.js");
   const { FORMATS } = await import("./results.js");
-  const { openResults, resumeResults } = await import("./results-file.js");
-  const { output, resume = false, filesFrom } = flags;
-  const csv = flags.csv || (!flags.json && !resume && /\.csv$/i.test(output ?? ""));
-  const format = FORMATS[csv ? "csv" : flags.json || output ? "json" : "text"](
-    engine.stored.model.classes,
-    flags.perPage,
-  );
-  const settled =
-    output && resume ? await resumeResults(output, engine.stored.hash) : new Map<string, boolean>();
-  const file = output ? await openResults(output, resume) : undefined;
+  const { openResults } = await import("./results-file.js");
+  const { output, resume = false, filesFrom, perPage } = flags;
+  const { signal, onProgress } = watching;
+  const csv = flags.csv || (!flags.json && /\.csv$/i.test(output ?? ""));
+  if (csv && resume) throw new PagesortError("BAD_OPTION", "--resume needs JSON lines, not CSV");
+  const { model, hash } = engine.stored;
+  const kind = csv ? "csv" : flags.json || output ? "json" : "text";
+  const format = FORMATS[kind](model.classes, perPage);
+  const file = output ? await openResults(output, resume ? hash : null) : undefined;
   const write = file?.write ?? print;
+  // Without the mark, Excel reads a CSV file in a legacy code page.
+  let header = format.header && (file ? `\ufeff${format.header}` : format.header);
 
-  const counts = { done: 0, failed: 0 };
-  async function* unsettled(named: Iterable<string> | AsyncIterable<string>) {
-    for await (const path of expand(named)) {
-      if (!settled.has(resolve(path)) && !(output && resolve(path) === resolve(output))) yield path;
-    }
-  }
   async function* inputs() {
-    yield* unsettled(paths);
-    if (filesFrom) yield* unsettled(listed(filesFrom, watching.signal));
+    for await (const path of expand(paths, signal)) if (!file?.settles(path)) yield path;
+    for await (const line of filesFrom ? listed(filesFrom, signal) : []) {
+      // To ask a bucket what each line is would cost a request a file, one after another.
+      const isObject = /^s3:\/\/[^/]+\/.*[^/]$/i.test(line);
+      for await (const path of isObject ? [line] : expand([line], signal)) {
+        if (!file?.settles(path)) yield path;
+      }
+    }
   }
   // Counted beside the work, so that a huge folder neither delays the first result nor fills memory.
   let total: number | null = null;
-  let finished = false;
-  const counting = (async () => {
-    let count = 0;
-    for await (const _ of filesFrom ? [] : unsettled(paths)) {
-      if (finished) return;
-      count++;
+  const finished = new AbortController();
+  const count = async () => {
+    let files = 0;
+    for await (const path of expand(paths, finished.signal)) {
+      if (finished.signal.aborted) return;
+      if (!file?.settles(path)) files++;
     }
-    total = count || null;
-  })();
+    total = files;
+  };
+  // The work meets the same faults, and reports them.
+  const counting = filesFrom ? null : count().catch(() => {});
 
+  const counts = { done: 0, failed: 0 };
   try {
-    // Without the mark, Excel reads a CSV file in a legacy code page.
-    if (format.header) await write(file ? `\ufeff${format.header}` : format.header);
     for await (const result of classifyEach(engine, inputs(), { ...flags, ...watching })) {
+      if (header) await write(header);
+      header = undefined;
       counts["error" in result ? "failed" : "done"]++;
       const line = format.line(result);
-      if ("error" in result && (file || !line))
+      if ("error" in result && (file || !line)) {
         tell(`${result.error.message} [${result.error.code}]`);
+      }
       if (line) await write(line);
-      watching.onProgress({ task: "classifying", done: counts.done + counts.failed, total });
+      onProgress({ task: "classifying", done: counts.done + counts.failed, total });
     }
   } finally {
-    finished = true;
+    finished.abort();
     await Promise.all([counting, file?.close()]);
   }
-  if (watching.signal.aborted) throw new PagesortError("ABORTED", "the work was stopped");
-  for (const failed of settled.values()) counts[failed ? "failed" : "done"]++;
-  if (counts.done + counts.failed === 0) {
-    throw new PagesortError(
-      "NOT_FOUND",
-      `there are no files in ${[...paths, filesFrom ?? []].flat().join(", ")}`,
-    );
+  if (signal.aborted) throw stopped();
+  const done = counts.done + (file?.earlier.done ?? 0);
+  const failed = counts.failed + (file?.earlier.failed ?? 0);
+  if (done + failed === 0) {
+    const places = [...paths, filesFrom === "-" ? "standard input" : (filesFrom ?? [])].flat();
+    throw new PagesortError("NOT_FOUND", `there are no files in ${places.join(", ")}`);
   }
-  setExitStatus(counts.done, counts.failed);
+  setExitStatus(done, failed);
 }
 
 /** The paths in a list, one a line, bare or in the quotes that Windows copies them with. */
 async function* listed(list: string, signal: AbortSignal) {
   const input = list === "-" ? process.stdin : createReadStream(list);
+  const name = list === "-" ? "standard input" : list;
   try {
     for await (const line of createInterface({ input, signal })) {
+      // As in UTF-16, in the output of `find -print0`, and in a scan given by mistake.
+      if (line.includes("\0")) {
+        const remedy = "give one path a line, saved as UTF-8";
+        throw new PagesortError("BAD_DATA", `${name} holds null bytes`, { remedy });
+      }
       const path = line.trim().replace(/^"(.*)"$/, "$1");
-      if (path) yield existsSync(line) ? line : path;
+      if (path) yield path !== line && existsSync(line) ? line : path;
     }
   } catch (error) {
-    throw readError(error, list);
+    throw readError(error, name);
   } finally {
     input.destroy();
   }

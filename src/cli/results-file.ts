@@ -1,68 +1,123 @@
+import { createHash, randomBytes } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
-import { mkdir, open, stat } from "node:fs/promises";
+import { chmod, mkdir, open, realpath, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
 import { asError, PagesortError } from "../errors.js";
 import type { Result } from "../model/classify.js";
+import { inBucket } from "../model/walk.js";
 import { writeWhole } from "../nn/cache.js";
 
-const unwritable = (path: string) => (error: unknown) =>
-  Promise.reject(asError(error, "WRITE_FAILED", `${path} cannot be written`));
-
-/** Opens the file that results go to. Unless a run is resumed, one that holds anything is left alone. */
-export async function openResults(path: string, resume: boolean) {
-  await mkdir(dirname(path), { recursive: true }).catch(unwritable(path));
-  const file = await open(path, "a").catch(unwritable(path));
-  if (!resume && (await file.stat()).size > 0) {
-    await file.close();
-    const remedy = "pass --resume to go on with it, or remove it";
-    throw new PagesortError("WRITE_FAILED", `${path} already exists`, { remedy });
+/**
+ * Opens the file that results go to. One that holds anything is left alone, unless `resumed` gives
+ * the hash of the model whose run goes on.
+ */
+export async function openResults(path: string, resumed: string | null) {
+  const unwritable = (error: unknown) =>
+    Promise.reject(asError(error, "WRITE_FAILED", `${path} cannot be written`));
+  if (inBucket(path)) throw new PagesortError("BAD_OPTION", "--output must be a local file");
+  const info = await stat(path).catch(() => null);
+  const earlier = { done: 0, failed: 0 };
+  const settled = pathSet();
+  settled.add(path);
+  if (info?.isFile() && info.size > 0) {
+    if (!resumed) {
+      const remedy = "pass --resume to go on with it, or remove it";
+      throw new PagesortError("WRITE_FAILED", `${path} already exists`, { remedy });
+    }
+    const kept = async function* () {
+      for await (const { line, result } of settledIn(path, resumed)) {
+        settled.add(result.file);
+        earlier["error" in result ? "failed" : "done"]++;
+        yield `${line}\n`;
+      }
+    };
+    await writeWhole(await realpath(path), async (draft) => {
+      await pipeline(kept, createWriteStream(draft, { mode: 0o600, flush: true }));
+      await chmod(draft, info.mode);
+    });
   }
+  await mkdir(dirname(path), { recursive: true }).catch(unwritable);
+  const file = await open(path, "a").catch(unwritable);
   return {
-    write: (line: string) => file.appendFile(`${line}\n`).catch(unwritable(path)),
-    close: () => file.close(),
+    earlier,
+    /** Whether this is the results' own file, or has its result in it from an earlier run. */
+    settles: settled.finish(),
+    write: (line: string) => file.appendFile(`${line}\n`).catch(unwritable),
+    close: () => file.close().catch(unwritable),
   };
 }
 
-/**
- * Readies an earlier run's results to be added to: a half-written last line goes, and so do errors that
- * another try may mend. Gives the full paths of the files that are settled, and whether each failed.
- */
-export async function resumeResults(path: string, model: string): Promise<Map<string, boolean>> {
-  const settled = new Map<string, boolean>();
+/** An earlier run's results, without a half-written last line or errors that another try may mend. */
+async function* settledIn(path: string, model: string) {
   const refuse = (problem: string) =>
     new PagesortError("BAD_OPTION", `${path} ${problem}`, { remedy: "give another file to -o" });
-  await (await openResults(path, true)).close();
-
-  async function* kept() {
-    let torn = false;
-    for await (const line of createInterface({ input: createReadStream(path) })) {
-      if (line.trim() === "") continue;
-      if (torn) throw refuse("has a damaged line before its end");
-      const result = parse(line);
-      torn = !result;
-      if (!result && !line.startsWith('{"file":"'.slice(0, line.length)) && !/^\0+$/.test(line)) {
-        throw refuse("does not hold the JSON lines of an earlier run");
-      }
-      if (!result || ("error" in result && result.error.retryable)) continue;
-      if ("model" in result && result.model !== model) throw refuse("was made with another model");
-      settled.set(resolve(result.file), "error" in result);
-      yield `${line}\n`;
-    }
+  let number = 0;
+  let torn = 0;
+  for await (const written of createInterface({ input: createReadStream(path) })) {
+    number++;
+    // After a power cut, a file may end in zeros.
+    const line = written.trim().replace(/(?<!\0)\0+$/, "");
+    if (line === "") continue;
+    if (torn) throw refuse(`is damaged in line ${torn}`);
+    const result = parse(line);
+    if (result === undefined && line.startsWith('{"file":"'.slice(0, line.length))) torn = number;
+    else if (!isResult(result)) {
+      throw refuse(`has no result of classify, as JSON in UTF-8, in line ${number}`);
+    } else if ("error" in result) {
+      if (!result.error.retryable) yield { line, result };
+    } else if (result.model === model) yield { line, result };
+    else throw refuse("was made with another model");
   }
-  await writeWhole(path, async (draft) => {
-    const { mode } = await stat(path);
-    await pipeline(kept, createWriteStream(draft, { mode, flush: true }));
-  });
-  return settled;
 }
 
-function parse(line: string): Result | null {
+function parse(line: string): unknown {
   try {
-    const result = JSON.parse(line.trim());
-    return typeof result.file === "string" && (result.model || result.error) ? result : null;
+    return JSON.parse(line);
   } catch {
-    return null;
+    return undefined;
   }
+}
+
+function isResult(value: unknown): value is Result {
+  const { file, scores, error } = Object(value);
+  return typeof file === "string" && Boolean(error === undefined ? scores : error?.code);
+}
+
+/**
+ * A `Set` holds 16 million paths at most, in gigabytes. This keeps 64 bits of a hash of each. The
+ * salt is new each run, so a path taken for another (1 run in 1,800 at 100 million) is done in the next.
+ */
+function pathSet() {
+  const salt = randomBytes(8);
+  const hashOf = (path: string) => {
+    const whole = inBucket(path) ? path : resolve(path);
+    return createHash("sha256").update(salt).update(whole).digest().readBigUInt64LE();
+  };
+  let hashes = new BigUint64Array(64);
+  let size = 0;
+  return {
+    add(path: string) {
+      if (size === hashes.length) {
+        const larger = new BigUint64Array(2 * size);
+        larger.set(hashes);
+        hashes = larger;
+      }
+      hashes[size++] = hashOf(path);
+    },
+    finish() {
+      const sorted = hashes.subarray(0, size).sort();
+      return (path: string) => {
+        const hash = hashOf(path);
+        let [low, high] = [0, size];
+        while (low < high) {
+          const middle = (low + high) >>> 1;
+          if (sorted[middle]! < hash) low = middle + 1;
+          else high = middle;
+        }
+        return sorted[low] === hash;
+      };
+    },
+  };
 }

@@ -54,7 +54,10 @@ export const FORMATS = {
   text: (classes: string[], perPage = false): Format => {
     const width = Math.max(...classes.map((name) => name.length));
     const columns = (label: string | null, confidence: string, rest: string) =>
-      printable(`${(label ?? "?").padEnd(width)} ${confidence.padStart(4)}  ${rest}`);
+      printable(`${(label ?? "?").padEnd(width)} ${confidence.padStart(4)}  ${rest}`).replaceAll(
+        "\n",
+        "\\n",
+      );
     return {
       line(result) {
         if ("error" in result) return null;

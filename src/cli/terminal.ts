@@ -2,6 +2,9 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import type { SingleBar } from "cli-progress";
 import type { Progress } from "../model/job.js";
+import { holdsFigures } from "../study/report/report.js";
+
+export { counted, percent } from "../study/report/wording.js";
 
 /** A file's name or a label is shown, never obeyed: control characters become visible. */
 export function printable(text: string): string {
@@ -12,18 +15,14 @@ export function printable(text: string): string {
   );
 }
 
-export const percent = (share: number, digits = 1) => `${(100 * share).toFixed(digits)}%`;
-
-export const counted = (count: number, noun: string, plural = `${noun}s`) =>
-  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
-
-/** Lines of columns: the first to the left, the others to the right. */
+/** Lines of columns: figures to the right, words to the left. */
 export function table(rows: (string | number)[][]): string {
   const cells = rows.map((row) => row.map((cell) => printable(String(cell))));
   const widths = cells[0]!.map((_, c) => Math.max(...cells.map((row) => row[c]!.length)));
+  const figures = holdsFigures(rows);
   const line = (row: string[]) =>
-    row.map((cell, c) => cell[c === 0 ? "padEnd" : "padStart"](widths[c]!));
-  return cells.map((row) => line(row).join("  ")).join("\n");
+    row.map((cell, c) => cell[figures[c] ? "padStart" : "padEnd"](widths[c]!));
+  return cells.map((row) => line(row).join("  ").trimEnd()).join("\n");
 }
 
 /** Writes a result to standard output, and waits if the reader is slow. */
@@ -39,13 +38,17 @@ export function tell(text: string): void {
 }
 
 const QUIET_FOR = process.stderr.isTTY ? 300 : 3000;
-let shown: { task: string; since: number; bar?: SingleBar } | undefined;
+let shown: { task: string; since: number; total?: number | null; bar?: SingleBar } | undefined;
 
 /** A bar with the time left, once a task has lasted a moment. Into a log, it is a line now and then. */
 export function showProgress({ task, done, total }: Progress): void {
   if (shown?.task !== task) {
     endProgress();
     shown = { task, since: Date.now() };
+  }
+  if (shown.total !== total) {
+    shown.bar?.stop();
+    shown = { task, since: shown.since, total };
   }
   if (!shown.bar && Date.now() - shown.since >= QUIET_FOR) {
     const progress: typeof import("cli-progress") = createRequire(import.meta.url)("cli-progress");

@@ -1,27 +1,46 @@
+import { asError } from "../errors.js";
 import type { Executor, Watching } from "../model/job.js";
+import { outages } from "../model/outage.js";
 import type { Engine } from "../model/sorter.js";
-import { localPool } from "../run/local.js";
+import { openExecutor } from "../run/executor.js";
 import type { ModelFlags, WorkFlags } from "./options.js";
-import { endProgress, showProgress } from "./terminal.js";
+import { endProgress, showProgress, tell } from "./terminal.js";
+
+export { openExecutor };
+
+outages.on("waiting", (reason) => tell(`Waiting: ${reason}`));
+
+/** A signal that Ctrl-C or SIGTERM sets off. A second one ends the process at once. */
+export function stopSignal(stop = new AbortController()): AbortSignal {
+  // With `once`, libraries that tidy up on a signal would see no listener, and end the process.
+  for (const name of ["SIGINT", "SIGTERM"]) {
+    process.on(name, () => (stop.signal.aborted ? process.exit(130) : stop.abort()));
+  }
+  return stop.signal;
+}
 
 /**
  * Lends a command its workers, a progress bar, and a signal that Ctrl-C or a closed pipe sets off. The
- * workers are gone when it returns. A second Ctrl-C ends the process at once.
+ * workers are gone when it returns.
  */
 export async function withWorkers<Result>(
   flags: WorkFlags,
   work: (executor: Executor, watching: Required<Watching>) => Promise<Result>,
 ): Promise<Result> {
+  const executor = await openExecutor(flags);
   const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
-  process.stdout.on("error", () => stop.abort());
-  const executor = localPool(flags);
-  try {
-    return await work(executor, { signal: stop.signal, onProgress: showProgress });
-  } finally {
-    endProgress();
-    await executor.close();
-  }
+  let unwritten: unknown;
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") unwritten = error;
+    stop.abort();
+  });
+  return work(executor, { signal: stopSignal(stop), onProgress: showProgress }).finally(
+    async () => {
+      endProgress();
+      await executor.close();
+      if (unwritten) throw asError(unwritten, "WRITE_FAILED", "standard output cannot be written");
+    },
+  );
 }
 
 /** `withWorkers`, for a command that uses the model that its flags name. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type ErrorCode, PagesortError, readError } from "../errors.js";
 import type { Source } from "../pages/scan.js";
 import { speller } from "./spelling.js";
-import { isClutter, walk } from "./walk.js";
+import { inBucket, isClutter, walk } from "./walk.js";
 
 /** A document and its class. */
 export interface Labelled {
@@ -25,27 +25,43 @@ export interface Dataset {
 }
 
 const MAX_MANIFEST_BYTES = 500 * 2 ** 20;
+const FOLDERS = "make a folder in it for each class, with its files";
 
-/** Lists a folder of class folders, a CSV manifest, or one of RVL-CDIP's label files. */
+/** Lists class folders on disk or in a bucket, a CSV manifest, or one of RVL-CDIP's label files. */
 export async function readDataset(path: string): Promise<Dataset> {
+  const dataset = await (inBucket(path) ? readBucket(path) : readLocal(path));
+  const respell = speller([]);
+  for (const document of dataset.documents) document.label = respell(document.label);
+  return dataset;
+}
+
+async function readLocal(path: string): Promise<Dataset> {
   const unreadable = (error: unknown) => Promise.reject(readError(error, path));
   const info = await stat(path).catch(unreadable);
   if (!info.isDirectory() && info.size > MAX_MANIFEST_BYTES) {
     const remedy = "save the texts as files, and list their paths";
     throw new PagesortError("TOO_LARGE", `${path} is over the 500 MB of a manifest`, { remedy });
   }
-  const dataset = info.isDirectory()
-    ? await readFolders(path).catch(unreadable)
-    : (await import("./manifest.js")).readManifest(path, await readFile(path).catch(unreadable));
-  if (dataset.documents.length === 0) {
-    const remedy = info.isDirectory()
-      ? "make a folder in it for each class, with its files"
-      : undefined;
-    throw new PagesortError("BAD_DATA", `${path} holds no labelled documents`, { remedy });
+  if (info.isDirectory()) return filled(await readFolders(path).catch(unreadable), path, FOLDERS);
+  const { readManifest } = await import("./manifest.js");
+  return filled(readManifest(path, await readFile(path).catch(unreadable)), path);
+}
+
+function filled(dataset: Dataset, path: string, remedy?: string): Dataset {
+  if (dataset.documents.length > 0) return dataset;
+  throw new PagesortError("BAD_DATA", `${path} holds no labelled documents`, { remedy });
+}
+
+async function readBucket(url: string): Promise<Dataset> {
+  const { walkBucket } = await import("./bucket.js");
+  const root = url.replace(/\/?$/, "/");
+  const dataset: Dataset = { documents: [], skipped: [] };
+  for await (const path of walkBucket(root)) {
+    const label = /^([^/]+)\//.exec(path.slice(root.length))?.[1];
+    if (label) dataset.documents.push({ source: { name: path, path }, label });
+    else dataset.skipped.push({ file: path, reason: `${path} is not in a class folder` });
   }
-  const respell = speller([]);
-  for (const document of dataset.documents) document.label = respell(document.label);
-  return dataset;
+  return filled(dataset, url, FOLDERS);
 }
 
 async function readFolders(root: string): Promise<Dataset> {

@@ -1,3 +1,5 @@
+import { PagesortError } from "../errors.js";
+
 /** How far a long task has come. */
 export interface Progress {
   /** What is being done, such as "reading" or "downloading model.safetensors". */
@@ -13,6 +15,8 @@ export interface Watching {
   /** Stops the work; the call then fails with the code `ABORTED`. */
   signal?: AbortSignal;
 }
+
+export const stopped = () => new PagesortError("ABORTED", "the work was stopped");
 
 /** What a running job may ask of whoever runs it. */
 export interface JobContext {
@@ -33,12 +37,14 @@ export interface RunOptions extends Watching {
   /** What the job works on, to name in an error if it crashes or hangs. */
   subject: string;
   attachment?: Uint8Array;
+  /** Seconds that one page may take, in place of the executor's own limit. */
+  timeout?: number;
 }
 
 /** Runs jobs somewhere else. A job that crashes or hangs fails alone, with a `PagesortError`. */
 export interface Executor {
-  /** How many jobs run at once. */
-  width: number;
+  /** How many jobs it takes to keep the workers busy. A queue's changes as workers come and go. */
+  readonly width: number;
   run<Input, Output>(job: Job<Input, Output>, input: Input, options: RunOptions): Promise<Output>;
   /** Fails the jobs in hand, and waits until every worker has gone. */
   close(): Promise<void>;
@@ -46,29 +52,32 @@ export interface Executor {
 
 /**
  * Applies `work` to items as they come, `width` at a time, and yields each result as soon as it can:
- * in the items' order unless `unordered`. A slow item holds back no more than `ahead` results.
+ * in the items' order unless `unordered`. A slow item holds back no more than 256 results a
+ * lane. A `width` that changes is given as a function.
  */
 export async function* inParallel<Item, Result>(
   items: Iterable<Item> | AsyncIterable<Item>,
   work: (item: Item) => Promise<Result>,
-  { width, unordered = false }: { width: number; unordered?: boolean },
+  { width, unordered = false }: { width: number | (() => number); unordered?: boolean },
 ): AsyncGenerator<Result> {
-  const ahead = 256 * width;
   const settled = new Map<number, Promise<Result>>();
   const waiters: (() => void)[] = [];
   const change = () => new Promise<void>((resolve) => waiters.push(resolve));
   const wake = () => {
     for (const waiter of waiters.splice(0)) waiter();
   };
-  let [started, finished, yielded, fed, stopped] = [0, 0, 0, false, false];
+  let [started, finished, yielded, fed, left] = [0, 0, 0, false, false];
+  const full = () => {
+    const lanes = typeof width === "number" ? width : width();
+    return started - finished >= lanes || started - yielded >= 256 * lanes;
+  };
 
   const feeding = (async () => {
     for await (const item of items) {
-      while (!stopped && (started - finished >= width || started - yielded >= ahead))
-        await change();
-      if (stopped) return;
-      const index = started++;
+      while (!left && full()) await change();
+      if (left) return;
       const result = work(item);
+      const index = started++;
       const settle = () => {
         settled.set(unordered ? finished : index, result);
         finished++;
@@ -94,7 +103,7 @@ export async function* inParallel<Item, Result>(
     }
     await feeding;
   } finally {
-    stopped = true;
+    left = true;
     wake();
   }
 }
@@ -104,7 +113,7 @@ export async function runAll<Item, Result>(
   task: string,
   items: Item[],
   work: (item: Item) => Promise<Result>,
-  { width }: Executor,
+  executor: Executor,
   { onProgress }: Watching,
 ): Promise<Result[]> {
   const results = new Array<Result>(items.length);
@@ -113,7 +122,8 @@ export async function runAll<Item, Result>(
   };
   let done = 0;
   onProgress?.({ task, done, total: items.length });
-  for await (const _ of inParallel(items.entries(), place, { width: width + 1, unordered: true })) {
+  const width = () => executor.width + 1;
+  for await (const _ of inParallel(items.entries(), place, { width, unordered: true })) {
     onProgress?.({ task, done: ++done, total: items.length });
   }
   return results;

@@ -4,6 +4,7 @@ import { type Options, parse } from "csv-parse/sync";
 import { asError, PagesortError } from "../errors.js";
 import type { Dataset } from "./dataset.js";
 import { folded } from "./spelling.js";
+import { inBucket } from "./walk.js";
 
 /** RVL-CDIP's classes, in the order of the numbers in its label files. */
 const RVL_CDIP =
@@ -125,6 +126,7 @@ function locator(folder: string) {
     return join(parent, alike?.length === 1 ? alike[0]! : basename(path));
   };
   return (typed: string) => {
+    if (inBucket(typed)) return { name: typed, path: typed };
     const literal = resolve(folder, typed);
     const path = existsSync(literal) ? literal : find(resolve(folder, typed.replaceAll("\\", "/")));
     return { name: path, path };

@@ -6,7 +6,7 @@ import { EFFORTS } from "./cascade.js";
 import { type Classified, classifyJob, type Judging, type Result } from "./classify.js";
 import { type Executor, inParallel, type Watching } from "./job.js";
 import type { Stored } from "./stored.js";
-import { walk } from "./walk.js";
+import { inBucket, walk } from "./walk.js";
 
 /** A path, a file's bytes, a stream of them, or any of these or plain text under a name. */
 export type Input = string | Uint8Array | AsyncIterable<Uint8Array> | Source;
@@ -34,6 +34,13 @@ const JudgingOptions = z.object({
   password: z.string().optional(),
 });
 
+/** The options that a job takes, checked. */
+export function judgingOf(options: ClassifyOptions) {
+  const { data, error } = JudgingOptions.safeParse(options);
+  if (data) return data;
+  throw new PagesortError("BAD_OPTION", `${error.issues[0]!.path}: ${error.issues[0]!.message}`);
+}
+
 /** Classifies one document. Throws if it cannot be read. */
 export async function classify(
   engine: Engine,
@@ -41,13 +48,11 @@ export async function classify(
   options: ClassifyOptions = {},
 ): Promise<Classified> {
   const { stored, executor, cache = false } = engine;
-  const { data, error } = JudgingOptions.safeParse(options);
-  if (error)
-    throw new PagesortError("BAD_OPTION", `${error.issues[0]!.path}: ${error.issues[0]!.message}`);
+  const judging = judgingOf(options);
   const source = await toSource(input);
   const { onProgress, signal } = options;
   const run = { subject: source.name, attachment: stored.bytes, onProgress, signal };
-  return executor.run(classifyJob, { ...data, source, cache, model: stored.hash }, run);
+  return executor.run(classifyJob, { ...judging, source, cache, model: stored.hash }, run);
 }
 
 /** Classifies documents as they come. A file that cannot be read gives an error in its place. */
@@ -59,23 +64,34 @@ export function classifyEach(
   const attempt = (input: Input) =>
     classify(engine, input, options).catch((error: PagesortError): Result => {
       if (!isFileFault(error)) throw error;
-      return { file: nameOf(input), error: error.toJSON() };
+      const file = nameOf(input);
+      const garbled = error.code === "NOT_FOUND" && file.includes("\ufffd");
+      return { file, error: (garbled ? misnamed(file) : error).toJSON() };
     });
   // One more than the workers, so that each finds its next file waiting.
   return inParallel(inputs, attempt, {
-    width: engine.executor.width + 1,
+    width: () => engine.executor.width + 1,
     unordered: options.unordered,
   });
 }
 
-/** The same inputs, with each folder replaced by the files in it. */
+/** The same inputs, with each folder, or prefix in a bucket, replaced by the files in it. */
 export async function* expand<Item extends Input>(
   inputs: Iterable<Item> | AsyncIterable<Item>,
+  signal?: AbortSignal,
 ): AsyncGenerator<Item | string> {
   for await (const input of inputs) {
-    if (typeof input === "string") yield* walk(input);
-    else yield input;
+    if (typeof input !== "string") yield input;
+    else if (inBucket(input)) yield* (await import("./bucket.js")).walkBucket(input, signal);
+    else yield* walk(input);
   }
+}
+
+/** Node can list such a file, but not under a name that opens it. */
+function misnamed(file: string): PagesortError {
+  return new PagesortError("UNREADABLE", `the name ${file} is not UTF-8`, {
+    remedy: "rename the file, or save the list that names it as UTF-8",
+  });
 }
 
 function nameOf(input: Input): string {

@@ -1,5 +1,5 @@
 import { readdir, realpath, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 
 const CLUTTER = /^(\.|~\$)|^((eh)?thumbs\.db|desktop\.ini|__macosx|@eadir|\$recycle\.bin|icon\r)$/i;
 
@@ -7,6 +7,11 @@ const CLUTTER = /^(\.|~\$)|^((eh)?thumbs\.db|desktop\.ini|__macosx|@eadir|\$recy
 export function isClutter(name: string): boolean {
   return CLUTTER.test(name);
 }
+
+export const inBucket = (path: string) => /^s3:\/\//i.test(path);
+
+/** The extension for a copy of a file to keep, as plain text is known by it. */
+export const endingOf = (name: string) => /\.\w{1,8}$/.exec(name)?.[0] ?? "";
 
 /**
  * The path itself or, for a folder, every file below it, in name order. Links are followed, and each
@@ -22,8 +27,19 @@ export async function* walk(path: string, entered = new Set<string>()): AsyncGen
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     if (isClutter(entry.name)) continue;
     const child = join(path, entry.name);
-    const target = entry.isSymbolicLink() ? await stat(child).catch(() => null) : entry;
+    const target = entry.isSymbolicLink() ? await follow(child, real) : entry;
+    if (target === "loop") continue;
     if (!target || target.isFile()) yield child;
     else if (target.isDirectory()) yield* walk(child, entered);
+  }
+}
+
+/** A link to a folder above it is a loop, and would also bring in all that lies beside the walk. */
+async function follow(link: string, parent: string) {
+  try {
+    const target = await realpath(link);
+    return join(parent, sep).startsWith(join(target, sep)) ? "loop" : await stat(target);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ELOOP" ? "loop" : null;
   }
 }

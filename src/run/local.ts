@@ -1,8 +1,9 @@
 import { type ChildProcess, fork } from "node:child_process";
-import { setMaxListeners } from "node:events";
-import { causeOf, PagesortError } from "../errors.js";
-import type { Executor, RunOptions } from "../model/job.js";
+import { asError, causeOf, PagesortError } from "../errors.js";
+import { type Executor, type RunOptions, stopped } from "../model/job.js";
+import { inBucket } from "../model/walk.js";
 import { capacity } from "./capacity.js";
+import { jobsInHand } from "./in-hand.js";
 import type { FromWorker, ToWorker } from "./messages.js";
 
 export interface PoolOptions {
@@ -10,6 +11,8 @@ export interface PoolOptions {
   jobs?: number;
   /** Seconds that one page may take before its worker is ended. By default 120. */
   timeout?: number;
+  /** Where networks run: cpu (the default), cuda, webgpu, dml or coreml. */
+  device?: string;
 }
 
 interface Task extends RunOptions {
@@ -33,7 +36,7 @@ const DAY = 86_400;
  * do not keep a program alive.
  */
 export function localPool(
-  { jobs: width = capacity(), timeout = 120 }: PoolOptions = {},
+  { jobs: width = capacity(), timeout = 120, device }: PoolOptions = {},
   script = new URL("../worker.js", import.meta.url),
 ): Executor {
   if (!Number.isInteger(width) || width < 1) {
@@ -45,12 +48,17 @@ export function localPool(
   const workers = new Set<Worker>();
   const leaving = new Set<Promise<void>>();
   const waiting = new Set<Task>();
-  let closed = false;
+  const inHand = jobsInHand();
 
   function start(): Worker {
     const child = fork(script, {
       execArgv: [],
-      env: { PAGESORT_THREADS: "1", MALLOC_ARENA_MAX: "2", ...process.env },
+      env: {
+        PAGESORT_THREADS: "1",
+        MALLOC_ARENA_MAX: "2",
+        ...process.env,
+        ...(device && { PAGESORT_DEVICE: device }),
+      },
       serialization: "advanced",
       stdio: ["ignore", "ignore", process.env.PAGESORT_DEBUG ? "inherit" : "ignore", "ipc"],
     });
@@ -58,12 +66,15 @@ export function localPool(
       child.on("exit", (code, signal) => resolve(signal ?? `exit status ${code}`));
       child.on("error", (error) => resolve(causeOf(error)));
     });
-    const gone = ending.then((how) =>
-      end(
-        worker,
-        new PagesortError("CRASHED", `the worker on ${worker.task?.subject} died (${how})`),
-      ),
-    );
+    const gone = ending.then((how) => {
+      // A worker ignores these once it has started, so its job had not begun.
+      if (worker.task && (how === "SIGINT" || how === "SIGTERM")) {
+        waiting.add(worker.task);
+        worker.task = undefined;
+      }
+      const problem = `the worker on ${worker.task?.subject} died (${how})`;
+      end(worker, new PagesortError("CRASHED", problem));
+    });
     const worker: Worker = { child, gone };
     child.on("message", (message: FromWorker) => hear(worker, message));
     workers.add(worker);
@@ -77,12 +88,16 @@ export function localPool(
     else if (message.kind === "attachment") {
       worker.child.send({ kind: "attachment", bytes: task.attachment }, () => {});
     } else if (message.kind === "page") {
-      const late = `a page of ${task.subject} took over ${timeout} s (--timeout)`;
+      const seconds = task.timeout ?? timeout;
+      const late = `a page of ${task.subject} took over ${seconds} s (--timeout)`;
       clearTimeout(worker.clock);
       worker.clock = setTimeout(
         () => end(worker, new PagesortError("TIMEOUT", late)),
-        timeout * 1000,
+        seconds * 1000,
       );
+    } else if (message.kind === "failed" && message.error.code === "INTERNAL") {
+      // A fault that nobody foresaw may have left the process unfit for the next file.
+      end(worker, PagesortError.fromJSON(message.error));
     } else {
       if (message.kind === "done") task.resolve(message.output);
       else task.reject(PagesortError.fromJSON(message.error));
@@ -95,7 +110,12 @@ export function localPool(
     clearTimeout(worker.clock);
     worker.task = task;
     for (const handle of [worker.child, worker.child.channel]) handle?.[task ? "ref" : "unref"]();
-    if (task) worker.child.send(task.message, () => {});
+    try {
+      // A process that could not be started has no channel, and its error is on its way.
+      if (task && worker.child.connected) worker.child.send(task.message, () => {});
+    } catch (error) {
+      end(worker, asError(error, "INTERNAL", `${task?.subject} cannot be sent to a worker`));
+    }
   }
 
   function end(worker: Worker, error: PagesortError) {
@@ -106,7 +126,8 @@ export function localPool(
     worker.child.kill("SIGKILL");
     leaving.add(worker.gone);
     worker.gone.then(() => leaving.delete(worker.gone));
-    dispatch();
+    // Not at once: the signal that stopped this job may be about to stop those that wait.
+    queueMicrotask(dispatch);
   }
 
   function dispatch() {
@@ -114,8 +135,7 @@ export function localPool(
       const idle = [...workers].find((worker) => !worker.task);
       if (!idle && workers.size >= width) return;
       waiting.delete(task);
-      if (task.signal?.aborted) task.reject(stopped());
-      else assign(idle ?? start(), task);
+      assign(idle ?? start(), task);
     }
   }
 
@@ -124,33 +144,35 @@ export function localPool(
     for (const worker of workers) if (worker.task === task) end(worker, stopped());
   }
 
+  function enqueue(job: string, input: unknown, options: RunOptions, signal: AbortSignal) {
+    if (signal.aborted) return Promise.reject(stopped());
+    return new Promise((resolve, reject) => {
+      const message: ToWorker = { kind: "run", job, input };
+      const task: Task = { ...options, message, resolve, reject };
+      signal.addEventListener("abort", () => cancel(task));
+      waiting.add(task);
+      dispatch();
+    });
+  }
+
+  /** An object in a bucket is fetched by this process, which outlives a crash to remove the copy. */
+  async function run(job: string, input: unknown, options: RunOptions, signal: AbortSignal) {
+    const { source } = Object(input) as { source?: { path?: string } };
+    if (!inBucket(source?.path ?? "")) return enqueue(job, input, options, signal);
+    const { withObject } = await import("../model/bucket.js");
+    const use = (path: string) =>
+      enqueue(job, { ...(input as object), source: { ...source, path } }, options, signal);
+    return withObject(source!.path!, use, signal);
+  }
+
   return {
     width,
-    run<Output>({ name }: { name: string }, input: unknown, options: RunOptions) {
-      const { signal } = options;
-      if (closed || signal?.aborted) return Promise.reject(stopped());
-      if (signal) setMaxListeners(0, signal);
-      let abort: () => void;
-      return new Promise<Output>((resolve, reject) => {
-        const task: Task = {
-          ...options,
-          message: { kind: "run", job: name, input },
-          resolve,
-          reject,
-        };
-        abort = () => cancel(task);
-        signal?.addEventListener("abort", abort);
-        waiting.add(task);
-        dispatch();
-      }).finally(() => signal?.removeEventListener("abort", abort));
-    },
+    run: ({ name }, input, options) =>
+      inHand.add(options.signal, (signal) => run(name, input, options, signal)) as Promise<never>,
     async close() {
-      closed = true;
-      for (const task of waiting) cancel(task);
+      const settled = inHand.close();
       for (const worker of workers) end(worker, stopped());
-      await Promise.all(leaving);
+      await Promise.all([settled, ...leaving]);
     },
   };
 }
-
-const stopped = () => new PagesortError("ABORTED", "the work was stopped");

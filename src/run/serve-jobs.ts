@@ -1,3 +1,4 @@
+import { Worker } from "node:worker_threads";
 import { asError } from "../errors.js";
 import type { Job, JobContext } from "../model/job.js";
 import type { FromWorker, ToWorker } from "./messages.js";
@@ -30,4 +31,7 @@ export function serveJobs(jobs: JobTable): void {
   // A terminal signals the whole process group. The parent decides what happens to work in hand.
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
   process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
+  // A job that never yields would not see its parent go, and would keep a core for ever.
+  const watch = `if (process.ppid !== ${process.ppid}) process.kill(process.pid, "SIGKILL")`;
+  new Worker(`setInterval(() => { ${watch} }, 1000)`, { eval: true }).unref();
 }
