@@ -45,11 +45,26 @@ function setting(typed: string, earlier: Record<string, unknown> = {}) {
 export type WorkFlags = PoolOptions & { password?: string };
 
 /** For every command that reads documents. */
-export function withWorkOptions(command: Command): Command {
-  return withQueueOptions(command)
+export const withWorkOptions = (command: Command) => withLocalOptions(withQueueOptions(command));
+
+/** For a command whose work cannot go to a queue. */
+export function withLocalOptions(command: Command): Command {
+  const device = new Option(
+    "--device <name>",
+    "where networks run: cpu, webgpu, cuda, dml or coreml (default: cpu)",
+  );
+  return command
     .addOption(new Option("--password <text>", "for encrypted PDFs").env("PAGESORT_PASSWORD"))
     .option("-j, --jobs <n>", "worker processes, one core each (default: all cores)", number)
-    .option("--timeout <seconds>", "time allowed for one page (default: 120)", number);
+    .option("--timeout <seconds>", "time allowed for one page (default: 120)", number)
+    .addOption(device.env("PAGESORT_DEVICE"))
+    .hook("preAction", async () => {
+      const { device } = command.opts();
+      if (!device) return;
+      await (await import("../nn/runtime.js")).checkDevice(device);
+      // Workers inherit it, whichever pool starts them.
+      process.env.PAGESORT_DEVICE = device;
+    });
 }
 
 export type ModelFlags = WorkFlags & ClassifyOptions & { model?: string };
@@ -81,6 +96,8 @@ export function withTrainingOptions(command: Command): Command {
     command
       .option("--streams <a,b>", "the streams to use (default: all)", list)
       .option("--recipe <name>", "follow a published system; see docs/papers.md")
+      .option("--fine-tune", "train the backbones too; slow, for hundreds of examples or more")
+      .option("--from <model>", "put new heads on this model's networks")
       .option("--val <data>", "labelled documents to validate on, in place of folds")
       .option("--lang <codes>", "languages of the pages, such as deu+eng (default: eng)")
       .option("--backbone <name>", "the image network (default: siglip-base)")

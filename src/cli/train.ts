@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import type { Command } from "commander";
 import { asError } from "../errors.js";
 import type { Model } from "../model/model.js";
-import type { Metrics } from "../stats/metrics.js";
+import { type Metrics, mistakesOf } from "../stats/metrics.js";
 import { type TrainingFlags, withTrainingOptions } from "./options.js";
 import { counted, percent, print, printable, tell } from "./terminal.js";
 import { setExitStatus, withWorkers } from "./work.js";
@@ -96,17 +96,12 @@ function describe({ classes, summary, cascades }: Model, path: string): string {
 }
 
 /** The five most frequent mistakes. */
-export function confusions({ confusion, perClass }: Metrics): string[] {
-  const mistakes = Object.entries(confusion)
-    .flatMap(([truth, row]) =>
-      Object.entries(row).map(([guess, count]) => ({ truth, guess, count })),
-    )
-    .filter(({ truth, guess, count }) => truth !== guess && count > 0)
-    .sort((a, b) => b.count - a.count)
+function confusions(metrics: Metrics): string[] {
+  const mistakes = mistakesOf(metrics)
     .slice(0, 5)
     .map(
       ({ truth, guess, count }) =>
-        `  ${truth} taken for ${guess}: ${count} of ${perClass[truth]!.support}`,
+        `  ${truth} taken for ${guess}: ${count} of ${metrics.perClass[truth]!.support}`,
     );
   return mistakes.length > 0 ? ["Most confused:", ...mistakes] : ["No classes were confused."];
 }

@@ -7,6 +7,7 @@ import type { Example } from "./corpus.js";
 import { fitCalibration, toEvidence } from "./evidence.js";
 import type { Learned, View } from "./fit.js";
 import type { Job } from "./job.js";
+import { fitMeta, type Meta, type Witnessed } from "./meta.js";
 import type { Model, Summary } from "./model.js";
 import { orderStreams, PRICE, placeExits, type Trial } from "./plan.js";
 import { type Settings, streamsOf } from "./settings.js";
@@ -17,6 +18,8 @@ export interface Viewed {
   example: Example;
   label: number;
   views: Record<string, View>[];
+  /** Whether any views that it has are only to fit a meta-classifier on, and not to measure by. */
+  forMeta?: boolean;
 }
 
 export interface Fitted {
@@ -47,10 +50,11 @@ export async function assemble(
   const streams = streamsOf(settings).filter(({ name }) => learned[name]);
   const taught = viewed.filter(({ example }) => !example.validation);
   const sizes = classes.map((_, c) => taught.filter(({ label }) => label === c).length);
+  const held = viewed.filter(({ forMeta }) => !forMeta);
   const recorded: Model["streams"] = {};
   const streamAccuracy: Summary["streamAccuracy"] = {};
   for (const { name, extractor } of streams) {
-    const pages = viewed.flatMap(({ views, label }) =>
+    const pages = held.flatMap(({ views, label }) =>
       views.flatMap(({ [name]: view }) =>
         view ? [{ view, label, weight: 1 / views.length }] : [],
       ),
@@ -64,33 +68,49 @@ export async function assemble(
     );
   }
 
-  const documents = viewed
-    .map((document) => trialsOf(document, recorded))
-    .filter((trials) => trials.length > 0);
-  const sample = shuffled(documents.flat(), seeded(settings.seed)).slice(0, MAX_TRIALS);
+  const tried = (chosen: Viewed[]) =>
+    chosen
+      .map((document): Tried => ({ ...document, trials: trialsOf(document, recorded) }))
+      .filter(({ trials }) => trials.length > 0);
+  const documents = tried(held);
+  const trials = documents.flatMap((document) => document.trials);
+  const sample = shuffled(trials, seeded(settings.seed)).slice(0, MAX_TRIALS);
   const order = (chosen: Stream[]) => orderStreams(chosen, sample, sizes, settings);
-  const settle = (steps: ReturnType<typeof order>, price: number | null) =>
-    settleThreshold(
-      (at) => placeExits(steps, settings.cascade ? price : null, at),
-      documents,
-      classes,
-      // Pages that the networks have seen would make them look surer than they are.
-      heldOut === "none"
-        ? { ...settings, threshold: settings.threshold ?? cautiousThreshold(settings.precision) }
-        : settings,
-    );
-
   const steps = order(streams);
+  const stacked =
+    settings.meta &&
+    (await fitMeta(
+      witnessed(tried(viewed.filter(({ forMeta }) => forMeta)), steps),
+      witnessed(documents, steps),
+      settings.meta,
+      { ...settings, classes: classes.length },
+    ));
+
+  // Pages that the networks have seen would make them look surer than they are.
+  const fixed =
+    settings.threshold ?? (heldOut === "none" ? cautiousThreshold(settings.precision) : null);
+  const settle = async (steps: Steps, price: number | null, metas?: typeof stacked) => {
+    const judgeAll = (cascade: Cascade) =>
+      Promise.all(
+        documents.map(({ trials }, d) =>
+          judgeTrials(trials, topped(cascade, metas?.fair[d]), classes, settings),
+        ),
+      );
+    const stagesAt = (at: number) => placeExits(steps, settings.cascade ? price : null, at);
+    const cascade = await settleThreshold(stagesAt, judgeAll, { ...settings, threshold: fixed });
+    return { cascade: topped(cascade, metas?.meta), outcomes: await judgeAll(cascade) };
+  };
   const wordless = streams.filter(({ readsWords }) => !readsWords);
-  const { cascade: balanced, outcomes } = await settle(steps, PRICE.balanced);
-  const full = (await settle(steps, null)).cascade;
+  const { cascade: balanced, outcomes } = await settle(steps, PRICE.balanced, stacked);
+  const full = settings.cascade ? (await settle(steps, null, stacked)).cascade : balanced;
   const fast = wordless.length > 0 ? (await settle(order(wordless), PRICE.fast)).cascade : null;
 
   const measurable =
     heldOut !== "none" && outcomes.length >= Math.max(MIN_MEASURED, 2.5 * classes.length);
   return {
     classes,
-    settings: { ...settings, streams: streams.map(({ name }) => name) },
+    // A model names no file.
+    settings: { ...settings, from: null, streams: streams.map(({ name }) => name) },
     streams: recorded,
     learned: Object.fromEntries(streams.map(({ name }) => [name, learned[name]!])),
     cascades: { fast, balanced, full },
@@ -104,9 +124,10 @@ export async function assemble(
           outcomes.filter(({ truth, guess }) => truth !== guess).length < FEW_MISTAKES),
       heldOut,
       leftOut,
-      runs: Object.fromEntries(
-        streams.flatMap(({ name }) => (runs[name] ? [[name, runs[name]]] : [])),
-      ),
+      runs: Object.fromEntries([
+        ...streams.flatMap(({ name }) => (runs[name] ? [[name, runs[name]]] : [])),
+        ...(stacked ? [["meta", [stacked.run]]] : []),
+      ]),
     },
   };
 }
@@ -122,34 +143,50 @@ function trialsOf({ example, label, views }: Viewed, streams: Model["streams"]):
   });
 }
 
+type Steps = ReturnType<typeof orderStreams>;
+type Tried = Viewed & { trials: Trial[] };
+
+function witnessed(documents: Tried[], steps: Steps): Witnessed[] {
+  return documents.map(({ trials, label, example: { group } }) => {
+    const pages = trials.map(({ evidence }) => steps.map(({ stream }) => evidence[stream.name]!));
+    return { pages: pages.filter((page) => page.every(Boolean)), label, group };
+  });
+}
+
+/** The cascade with a meta-classifier at its last stage. */
+function topped(cascade: Cascade, meta: Meta | undefined): Cascade {
+  const { stages } = cascade;
+  return meta ? { ...cascade, stages: stages.with(-1, { ...stages.at(-1)!, meta }) } : cascade;
+}
+
 /** The threshold decides exits and how many pages are read, which decide the threshold: two rounds. */
 async function settleThreshold(
   stagesAt: (threshold: number) => Stage[],
-  documents: Trial[][],
-  classes: string[],
+  judgeAll: (cascade: Cascade) => Promise<Outcome[]>,
   settings: Settings,
-) {
-  const run = (cascade: Cascade) =>
-    Promise.all(documents.map((trials) => judgeTrials(trials, cascade, classes, settings)));
+): Promise<Cascade> {
   let threshold = settings.threshold ?? cautiousThreshold(settings.precision);
   let stages = stagesAt(threshold);
   for (let round = 0; round < 2 && settings.threshold === null; round++) {
     if (round > 0) stages = stagesAt(threshold);
-    const answers = (await run({ stages, threshold })).map(({ truth, guess, confidence }) => ({
+    const answers = (await judgeAll({ stages, threshold })).map(({ truth, guess, confidence }) => ({
       confidence,
       right: truth === guess,
     }));
     threshold = chooseThreshold(answers, settings.precision);
   }
-  return { cascade: { stages, threshold }, outcomes: await run({ stages, threshold }) };
+  return { stages, threshold };
 }
+
+/** `scores` is null where no stream saw any page. */
+type Rehearsed = Outcome & { scores: Float64Array | null };
 
 /** Judges a document by its views, just as `classify` would by its pages. */
 export async function rehearse(
   { classes, streams, cascades, settings }: Model,
   document: Viewed,
   effort: Effort = "balanced",
-): Promise<Outcome> {
+): Promise<Rehearsed> {
   const cascade = cascades[effort] ?? cascades.balanced;
   const outcome = await judgeTrials(trialsOf(document, streams), cascade, classes, settings);
   return { ...outcome, truth: document.example.label };
@@ -160,13 +197,14 @@ async function judgeTrials(
   { stages, threshold }: Cascade,
   classes: string[],
   { maxPages }: Settings,
-): Promise<Outcome> {
+): Promise<Rehearsed> {
   async function* verdicts() {
     for (const { evidence } of trials)
       yield judgePage(async (name) => evidence[name] ?? null, stages);
   }
-  const { best, confidence } = (await judgeDocument(verdicts(), threshold, maxPages)) ?? {
+  const { best, confidence, scores } = (await judgeDocument(verdicts(), threshold, maxPages)) ?? {
     best: -1,
+    scores: null,
     confidence: 0,
   };
   return {
@@ -174,5 +212,6 @@ async function judgeTrials(
     guess: classes[best] ?? null,
     confidence,
     accepted: confidence >= threshold,
+    scores,
   };
 }

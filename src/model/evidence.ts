@@ -17,6 +17,7 @@ export interface Evidence {
   logProbabilities: Float32Array;
   /** For each of the view's distances, by how many spreads it exceeds the typical one. */
   strangeness: Float32Array;
+  embedding?: Float32Array | undefined;
 }
 
 /** A view from a fit that had not seen the page. */
@@ -42,10 +43,14 @@ export function fitCalibration(pages: HeldOut[], classes: number, calibrate: boo
   };
 }
 
-export function toEvidence({ logits, distances }: View, calibration: Calibration): Evidence {
+export function toEvidence(
+  { logits, distances, embedding }: View,
+  calibration: Calibration,
+): Evidence {
   const { sharpness, typical, spread } = calibration;
   const probabilities = softmax(logits.map((logit) => logit * sharpness));
   return {
+    embedding,
     logProbabilities: Float32Array.from(probabilities, (p) => Math.log(p + FLOOR / logits.length)),
     strangeness: distances.map((distance, i) => {
       const excess = Math.max(Math.log(distance) - typical[i]!, Math.log(NEAREST));

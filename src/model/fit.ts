@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { PagesortError } from "../errors.js";
 import { cacheFolder } from "../nn/cache.js";
@@ -22,11 +23,13 @@ export interface View {
   logits: Float32Array;
   /** As `distancesTo` gives them. */
   distances: Float32Array;
+  /** Training keeps it only for a meta-classifier on features. */
+  embedding?: Float32Array | undefined;
 }
 
 export async function view(stream: Stream, features: Tensors, learned: Learned): Promise<View> {
   const { logits, embedding } = await stream.score(features, learned.state);
-  return { logits, distances: await distancesTo(embedding, learned.exemplars) };
+  return { logits, distances: await distancesTo(embedding, learned.exemplars), embedding };
 }
 
 export interface TrainingPage {
@@ -52,7 +55,7 @@ export const fitJob: Job<Fitting, { learned: Learned; views: (View | null)[]; ru
   name: "fit",
   async run({ stream: name, settings, classes, pages, refit, start }, { report }) {
     const stream = streamsOf(settings).find((candidate) => candidate.name === name)!;
-    const { seed } = settings;
+    const { seed, meta } = settings;
     const load = loader();
     const examplesOf = (chosen: TrainingPage[]): Examples => ({
       classes: classes.length,
@@ -72,8 +75,9 @@ export const fitJob: Job<Fitting, { learned: Learned; views: (View | null)[]; ru
         validation: reserved.length > 0 ? examplesOf(reserved) : undefined,
         record: (run) => runs.push(run),
         ...(stream.trains && {
-          checkpoint: checkpointOf(name, settings, pages),
-          report: (done, total) => report({ task: `training ${name}`, done, total }),
+          checkpoint: checkpointOf(name, settings, pages, start),
+          report: (done, total, part) =>
+            report({ task: `training ${name}${part ? `'s ${part}` : ""}`, done, total }),
         }),
       });
       const embed = async (i: number) =>
@@ -82,8 +86,11 @@ export const fitJob: Job<Fitting, { learned: Learned; views: (View | null)[]; ru
     };
     const views: (View | null)[] = pages.map(() => null);
     const viewFold = async (fold: number, learned: Learned) => {
-      for (const [i, page] of pages.entries())
-        if (page.fold === fold) views[i] = await view(stream, load(page.features), learned);
+      for (const [i, page] of pages.entries()) {
+        if (page.fold !== fold) continue;
+        views[i] = await view(stream, load(page.features), learned);
+        if (meta?.input !== "features") views[i].embedding = undefined;
+      }
     };
 
     const reserved = pages.filter(({ fold }) => fold === RESERVED);
@@ -94,6 +101,7 @@ export const fitJob: Job<Fitting, { learned: Learned; views: (View | null)[]; ru
     }
     let learned = taught.length > 0 ? await learn(taught, reserved) : undefined;
     if (learned) await viewFold(RESERVED, learned);
+    if (learned && meta?.on === "training") await viewFold(NO_FOLD, learned);
     if (!learned || (refit && !stream.trains && reserved.length > 0))
       learned = await learn(pages, []);
     return { learned, views, runs };
@@ -101,9 +109,18 @@ export const fitJob: Job<Fitting, { learned: Learned; views: (View | null)[]; ru
 };
 
 /** It lies in the feature cache, which bounds its size and age. */
-function checkpointOf(stream: string, settings: Settings, pages: TrainingPage[]) {
+function checkpointOf(
+  stream: string,
+  settings: Settings,
+  pages: TrainingPage[],
+  start: Tensors = {},
+) {
   if (pages.some(({ features }) => typeof features !== "string")) return undefined;
-  return join(cacheFolder("features"), "checkpoints", featureKey(stream, settings, pages));
+  const { streams, meta, calibrate, cascade, precision, threshold, from, ...bearing } = settings;
+  const hash = createHash("sha256");
+  for (const { data } of Object.values(start)) hash.update(data);
+  const key = featureKey(stream, bearing, pages, hash.digest("hex"));
+  return join(cacheFolder("features"), "checkpoints", key);
 }
 
 const MEMO_BYTES = 100e6;

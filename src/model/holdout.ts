@@ -36,11 +36,16 @@ export function holdOut(examples: Example[], streams: Stream[], settings: Settin
   for (const stream of streams) if (isFair([...fair, stream])) fair.push(stream);
   const chosen = fair.length > 0 ? fair : streams;
   const unseen = new Set(unseenBy(fair));
-  const split = chosen.some(({ trains }) => trains);
+  const split = chosen.some(({ trains }) => trains) || (settings.meta?.on ?? "folds") !== "folds";
   const heldOut = fair.length === 0 ? "none" : given ? "validation" : split ? "split" : "folds";
-  const folds = given
-    ? examples.map((example) => (unseen.has(example) ? RESERVED : NO_FOLD))
-    : deal(examples, unseen, split, settings);
+  if (!given) return { folds: deal(examples, unseen, split, settings), heldOut, streams: chosen };
+
+  const taught = examples.filter(({ validation }) => !validation);
+  const dealt = settings.meta?.on === "folds" ? deal(taught, new Set(taught), false, settings) : [];
+  let next = 0;
+  const folds = examples.map((example) =>
+    unseen.has(example) ? RESERVED : example.validation ? NO_FOLD : (dealt[next++] ?? NO_FOLD),
+  );
   return { folds, heldOut, streams: chosen };
 }
 
@@ -57,8 +62,11 @@ function deal(examples: Example[], unseen: Set<Example>, split: boolean, setting
     const seen = new Set(groups.filter((_, e) => !unseen.has(examples[e]!)));
     const dealt = dealFolds(labels, groups, settings.folds, seeded(settings.seed));
     const folds = dealt.map((fold, e) => (seen.has(groups[e]!) ? NO_FOLD : fold));
-    const first = folds.reduce((low, fold) => (fold < 0 ? low : Math.min(low, fold)), Infinity);
-    return split ? folds.map((fold) => (fold === first ? RESERVED : NO_FOLD)) : folds;
+    if (!split) return folds;
+    // Where few examples may be held out, more of those few are, but never most.
+    const count = Math.min(Math.round(examples.length / unseen.size), settings.folds >> 1);
+    const first = [...new Set(folds)].filter((fold) => fold !== NO_FOLD).sort((a, b) => a - b);
+    return folds.map((fold) => (first.slice(0, count).includes(fold) ? RESERVED : NO_FOLD));
   };
   const folds = dealBy(examples.map(({ group }) => group));
   return folds.some((fold) => fold !== NO_FOLD) ? folds : dealBy([...examples.keys()]);

@@ -1,9 +1,11 @@
 import { PagesortError } from "../errors.js";
+import { IMAGE_BACKBONES } from "../nn/backbones.js";
 import { readCorpus } from "./corpus.js";
 import { type Dataset, readDataset, type Skipped } from "./dataset.js";
 import { checkValidation } from "./holdout.js";
+import { settingsFrom } from "./inherit.js";
 import type { Executor, Watching } from "./job.js";
-import { type Overrides, resolveSettings, type Settings } from "./settings.js";
+import { type Overrides, resolveSettings, type Settings, streamsOf } from "./settings.js";
 import { speller } from "./spelling.js";
 import { type Stored, storeModel } from "./stored.js";
 import { trainModel } from "./train.js";
@@ -29,6 +31,10 @@ export interface Choices {
   resolution?: number;
   /** Chains of words that mark a class, as in `{ invoice: ["total due"] }`; see docs/layout.md. */
   chains?: Record<string, unknown[]>;
+  /** Trains the backbones further; see docs/fine-tuning.md. */
+  fineTune?: boolean;
+  /** The path of a model to take the settings and fine-tuned networks of. */
+  from?: string;
   /** Labelled documents to stop early and to measure on, in place of a part of the examples. */
   val?: string;
   /** Any setting, as in `{ "image.size": 256 }`. */
@@ -46,6 +52,8 @@ export function settingsFor({
   maxPages,
   resolution,
   chains,
+  fineTune,
+  from,
   set,
 }: Choices): Settings {
   const languages = lang
@@ -62,19 +70,29 @@ export function settingsFor({
     maxPages,
     "wavelet.resolution": resolution,
     "keywords.chains": chains,
+    fineTune,
   };
-  return resolveSettings({ ...named, ...set }, recipe);
+  const overrides = { ...named, ...set };
+  const settings = from
+    ? settingsFrom(from, overrides, recipe)
+    : resolveSettings(overrides, recipe);
+  if (chains && !settings.streams!.includes("keywords")) {
+    const remedy = "add it to --streams, or leave out --chains";
+    throw new PagesortError("BAD_OPTION", "chains need the stream keywords", { remedy });
+  }
+  return settings;
 }
 
 /** From labelled files to a model, and the list of those that could not be used. */
 export async function learn(
   data: string | Dataset,
-  settings: Settings,
+  chosen: Settings,
   executor: Executor,
   options: Watching & { password?: string; val?: string } = {},
 ): Promise<{ stored: Stored; skipped: Skipped[] }> {
   const dataset = typeof data === "string" ? await readDataset(data) : data;
   const validation = options.val ? await readValidation(options.val, dataset) : undefined;
+  const settings = await pinWeights(chosen, options);
   const { examples, skipped } = await readCorpus(dataset, settings, executor, {
     ...options,
     validation,
@@ -103,4 +121,18 @@ async function readValidation(path: string, { documents }: Dataset): Promise<Dat
   for (const document of validation.documents) document.label = respell(document.label);
   checkValidation([...classes], validation.documents);
   return validation;
+}
+
+/** Where a backbone's record has no hash, the model records that of the weights that it was given. */
+async function pinWeights(settings: Settings, { onProgress, signal }: Watching): Promise<Settings> {
+  const { backbone, sha256 } = settings.image;
+  const used = streamsOf(settings).some(({ extractor }) => "backbone" in extractor);
+  if (!used || sha256 || IMAGE_BACKBONES[backbone].sha256) return settings;
+  const { backboneWeights } = await import("../nn/prepare.js");
+  const weights = await backboneWeights(backbone, {
+    signal,
+    onProgress: ({ done, total }) =>
+      onProgress?.({ task: `downloading ${backbone} (bytes)`, done, total }),
+  });
+  return { ...settings, image: { ...settings.image, sha256: weights.sha256 } };
 }

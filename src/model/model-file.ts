@@ -13,6 +13,8 @@ import { Settings, streamsOf } from "./settings.js";
 const FORMAT = 1;
 const MAX_MODEL_BYTES = 2 ** 31 - 1;
 const MANIFEST = "manifest.json";
+/** The meta-classifier, if there is one, which ends the cascades `balanced` and `full`. */
+const META = "meta.safetensors";
 const SUMS = "SHA256SUMS";
 
 const numbers = z.array(z.number());
@@ -75,7 +77,12 @@ const sumsOf = (parts: Record<string, Uint8Array>) =>
 /** The same model gives the same bytes. */
 export function encodeModel({ learned, ...model }: Model): Uint8Array {
   const manifest = { format: FORMAT, reading: READING_VERSION, ...model };
-  const parts: Record<string, Uint8Array> = { [MANIFEST]: Buffer.from(JSON.stringify(manifest)) };
+  const { meta } = model.cascades.full.stages.at(-1)!;
+  const json = JSON.stringify(manifest, (_, value) =>
+    meta && value?.weights === meta.weights ? undefined : value,
+  );
+  const parts: Record<string, Uint8Array> = { [MANIFEST]: Buffer.from(json) };
+  if (meta) parts[META] = encodeTensors(meta.weights);
   for (const [name, { state, exemplars }] of Object.entries(learned)) {
     parts[`${name}/state.safetensors`] = encodeTensors(state);
     parts[`${name}/exemplars.safetensors`] = encodeTensors(exemplars);
@@ -116,7 +123,13 @@ export function decodeModel(bytes: Uint8Array, name: string): Model {
         decodeTensors(parts[`${stream}/${part}.safetensors`]!, name);
       learned[stream] = { state: tensors("state"), exemplars: tensors("exemplars") };
     }
-    return { ...manifest, learned };
+    const model: Model = { ...manifest, learned };
+    if (parts[META]) {
+      const meta = { input: model.settings.meta!.input, weights: decodeTensors(parts[META], name) };
+      for (const effort of ["balanced", "full"] as const)
+        model.cascades[effort].stages.at(-1)!.meta = meta;
+    }
+    return model;
   } catch (error) {
     if (error instanceof PagesortError && error.code === "BAD_MODEL") throw error;
     const problem = `${name} is damaged, or is not a pagesort model (${causeOf(error)})`;

@@ -1,9 +1,42 @@
 /** The published systems have none of what pagesort adds around its streams. */
 export const AS_PUBLISHED = { calibrate: false, cascade: false, turn: false, ocr: "tesseract" };
 
+/** Duhan's thesis on RVL-CDIP: tables 5.1, 5.3, 5.4 and 5.10. docs/duhan.md lists the departures. */
+const DUHAN = {
+  ...AS_PUBLISHED,
+  streams: ["image", "text"],
+  maxPages: 1,
+  "image.backbone": "efficientnet-b0",
+  "image.size": 384,
+  "image.square": true,
+  "image.head": { batchNorm: true, inputDropout: 0.3, hidden: [50], rate: 1e-4, epochs: 33 },
+  "image.tune": { rate: 1e-4, epochs: 15 },
+  "text.tokens": 256,
+  "text.head": { hidden: [512], dropout: 0.3, rate: 1e-4, epochs: 120 },
+  "text.tune": { rate: 1e-5, epochs: 8 },
+  meta: {
+    hidden: [512, 512, 512, 512],
+    dropout: 0.5,
+    rate: 1e-4,
+    epochs: 100,
+    patience: 3,
+    keep: "last",
+  },
+};
+
+const BRIEFLY = { epochs: 100, patience: 3, keep: "last" };
+
 /** A recipe is a set of overrides, with the keys of `--set`. It has no code of its own. */
 export const RECIPES: Record<string, Record<string, unknown>> = {
   default: {},
+  duhan: DUHAN,
+  // Section 4.4 of the thesis.
+  "duhan-tobacco": {
+    ...DUHAN,
+    "image.head": { ...BRIEFLY, inputDropout: 0.3, hidden: [50], rate: 1e-3 },
+    "text.head": { ...BRIEFLY, hidden: [512], dropout: 0.5, rate: 5e-4 },
+    meta: { ...BRIEFLY, hidden: [256, 256], dropout: 0.3, rate: 1e-3, on: "training" },
+  },
   "dwt-compcnn": {
     ...AS_PUBLISHED,
     streams: ["wavelet"],
@@ -15,7 +48,6 @@ export const RECIPES: Record<string, Record<string, unknown>> = {
     // The paper names no OCR engine, and takes only the words' places from it.
     ocr: "lines",
     streams: ["layout"],
-    maxPages: 1,
     layout: { points: "words", function: "G", classifier: "knn" },
   },
 };

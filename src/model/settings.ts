@@ -2,6 +2,7 @@ import { z } from "zod";
 import { PagesortError } from "../errors.js";
 import { FAMILIES } from "../streams/index.js";
 import type { Family, Stream } from "../streams/stream.js";
+import { MetaSettings } from "./meta.js";
 import { RECIPES } from "./recipes.js";
 
 const families = Object.entries<Family>(FAMILIES);
@@ -20,6 +21,11 @@ export const Settings = z.strictObject({
   cascade: z.boolean().default(true),
   precision: z.number().min(0.5).lt(1).default(0.95),
   threshold: z.number().min(0).max(1).nullable().default(null),
+  meta: MetaSettings.nullable().default(null),
+  fineTune: z.boolean().default(false),
+  inherited: z.boolean().default(false),
+  /** The path of the model whose networks are inherited. */
+  from: z.string().nullable().default(null),
   ...(Object.fromEntries(
     families.map(([name, family]) => [name, family.settings.prefault({})]),
   ) as unknown as FamilySettings),
@@ -50,7 +56,17 @@ export function resolveSettings(
       `${path.length > 0 ? `the setting ${path.join(".")}` : "settings"}: ${message}`,
     );
   }
-  return { ...data, streams: streamsOf(data).map(({ name }) => name) };
+  const streams = streamsOf(data);
+  const trains = streams.some((stream) => stream.trains);
+  if (data.fineTune && !trains) {
+    const remedy = "add the stream tuned to --streams, or use --recipe duhan";
+    throw new PagesortError("BAD_OPTION", "none of these streams can be fine-tuned", { remedy });
+  }
+  if (trains && data.meta?.on === "folds")
+    throw badSetting(
+      "networks are not trained on folds, so meta.on must be validation or training",
+    );
+  return { ...data, streams: streams.map(({ name }) => name) };
 }
 
 const badSetting = (problem: string) =>
@@ -69,18 +85,23 @@ function assign(settings: object, key: string, value: unknown) {
   (group as Overrides)[last] = value;
 }
 
-/** The streams that these settings choose, in the registry's order. */
+/** The streams that these settings choose, by their names or their family's, in the registry's order. */
 export function streamsOf(settings: Settings): Stream[] {
-  const all = families.flatMap(([name, family]) =>
-    family.streams(settings[name as keyof Settings], settings),
+  const all = families.flatMap(([family, { streams }]) =>
+    streams(settings[family as keyof Settings], settings).map((stream) => ({ family, stream })),
   );
-  const names = all.map(({ name }) => name);
+  const names = all.map(({ stream }) => stream.name);
   const twice = names.find((name, i) => names.indexOf(name) < i);
   if (twice) throw badSetting(`two streams are named ${twice}`);
-  const unknown = settings.streams?.find((name) => !names.includes(name));
+  const unknown = settings.streams?.find(
+    (name) => !names.includes(name) && !Object.hasOwn(FAMILIES, name),
+  );
   if (unknown !== undefined) {
     const remedy = `choose from ${names.join(", ")}`;
     throw new PagesortError("BAD_OPTION", `there is no stream "${unknown}"`, { remedy });
   }
-  return all.filter(({ name }) => settings.streams?.includes(name) ?? true);
+  const isChosen = (name: string) => settings.streams?.includes(name) ?? true;
+  return all.flatMap(({ family, stream }) =>
+    isChosen(family) || isChosen(stream.name) ? [stream] : [],
+  );
 }

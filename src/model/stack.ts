@@ -1,6 +1,7 @@
 import { argmax, blend, fitBlend, softmax } from "../stats/calibration.js";
 import { sum } from "../stats/metrics.js";
 import { type Familiarity, familiarities, fitFamiliarity, type Sighting } from "./familiarity.js";
+import { type Meta, metaLogits } from "./meta.js";
 
 /** Combines the evidence of a fixed list of streams. */
 export interface Stack {
@@ -9,6 +10,7 @@ export interface Stack {
   /** Added to each class's logit, for classes of unequal size. */
   bias: number[];
   familiarity: Familiarity;
+  meta?: Meta | undefined;
 }
 
 /** What is believed of a page or a document. */
@@ -36,10 +38,15 @@ export function judge(evidence: Sighting["evidence"], stack: Stack): Verdict | n
   const total = sum(present.map(({ weight }) => weight + 0.01));
   const whole = present.length === evidence.length;
   const scores = softmax(
-    blend(
-      [stack.bias, ...present.map(({ seen }) => seen.logProbabilities)],
-      [1, ...present.map(({ weight }) => (whole ? weight : (weight + 0.01) / total))],
-    ),
+    whole && stack.meta
+      ? metaLogits(
+          present.map(({ seen }) => seen),
+          stack.meta,
+        )
+      : blend(
+          [stack.bias, ...present.map(({ seen }) => seen.logProbabilities)],
+          [1, ...present.map(({ weight }) => (whole ? weight : (weight + 0.01) / total))],
+        ),
   );
   return toVerdict(scores, familiarities(evidence, stack.familiarity)[argmax(scores)]!);
 }

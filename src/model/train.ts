@@ -3,7 +3,8 @@ import type { Stream } from "../streams/stream.js";
 import { assembleJob, type Fitted, type Viewed } from "./assemble.js";
 import type { Example } from "./corpus.js";
 import { fitJob } from "./fit.js";
-import { checkValidation, holdOut } from "./holdout.js";
+import { checkValidation, holdOut, RESERVED } from "./holdout.js";
+import { inheritedBy, inheriting, noting } from "./inherit.js";
 import { type Executor, runAll, type Watching } from "./job.js";
 import type { Model } from "./model.js";
 import { type Settings, streamsOf } from "./settings.js";
@@ -35,15 +36,18 @@ export async function fitStreams(
   const taught = examples.filter(({ validation }) => !validation);
   const classes = [...new Set(taught.map(({ label }) => label))].sort();
   checkValidation(classes, examples);
-  const applicable = streamsOf(settings).filter(({ name }) =>
-    taught.some(({ pages }) => pages.some(({ features }) => features[name])),
-  );
+  const earlier = inheritedBy(settings);
+  const applicable = streamsOf(settings)
+    .filter(({ name }) => taught.some(({ pages }) => pages.some(({ features }) => features[name])))
+    .map((stream) => inheriting(stream, earlier[stream.name]?.state));
   const { folds, heldOut, streams } = holdOut(examples, applicable, settings);
+  const reserves = folds.includes(RESERVED);
   const viewed = examples.map(
-    (example): Viewed => ({
+    (example, e): Viewed => ({
       example,
       label: classes.indexOf(example.label),
       views: example.pages.map(() => ({})),
+      forMeta: reserves && folds[e] !== RESERVED,
     }),
   );
   const pages = viewed.flatMap(({ example: { pages, group }, label, views }, e) =>
@@ -57,23 +61,29 @@ export async function fitStreams(
     })),
   );
 
+  const tunedOn = examples.flatMap(({ sha256 }, e) =>
+    settings.fineTune && folds[e] !== RESERVED ? [sha256] : [],
+  );
   const learned: Fitted["learned"] = {};
   const runs: Fitted["runs"] = {};
-  const fit = async ({ name, startsFrom }: Stream) => {
+  const fit = async ({ name, startsFrom, trains }: Stream) => {
+    const start = (startsFrom ? learned[startsFrom] : trains ? earlier[name] : undefined)?.state;
     const chosen = pages.filter(({ features }) => features[name]);
     const input = {
       stream: name,
       settings,
       classes,
       pages: chosen.map(({ into, ...page }) => ({ ...page, features: page.features[name]! })),
-      refit: taught.length === examples.length,
-      start: startsFrom ? learned[startsFrom]?.state : undefined,
+      // A meta-classifier is bound to the very fits whose outputs it learned from.
+      refit: taught.length === examples.length && !settings.meta,
+      start,
     };
     const done = await executor.run(fitJob, input, { ...watching, subject: `the stream ${name}` });
     done.views.forEach((view, p) => {
       if (view) chosen[p]!.into[name] = view;
     });
-    learned[name] = done.learned;
+    const state = trains ? noting(done.learned.state, tunedOn, start) : done.learned.state;
+    learned[name] = { ...done.learned, state };
     if (done.runs.length > 0) runs[name] = done.runs;
   };
   for (const later of [false, true]) {

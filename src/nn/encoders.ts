@@ -18,7 +18,7 @@ export interface ImageEncoding {
   middle?: Float32Array;
   /** The last feature map, as [rows, columns, channels]. */
   grid: Tensor<Float32Array>;
-  /** For SigLIP, what its next block would take, as [tokens, channels]: see `siglipFrom`. */
+  /** For SigLIP, what its next block would take, as [tokens, channels]: see `siglipBlocks`. */
   states?: Tensor<Float32Array>;
 }
 

@@ -47,13 +47,15 @@ export function findWeight(weights: Weights, name: string, shape: number[]) {
   );
 }
 
+export function requireWeight(weights: Weights, name: string, shape: number[]) {
+  const found = findWeight(weights, name, shape);
+  if (!found) throw new PagesortError("BAD_MODEL", `the weight ${name} is missing`);
+  return found;
+}
+
 /** For inference: every weight is a constant of the graph. */
 export function fixedNet(weights: Weights, precision: Precision = "fp32"): Net {
-  const read = (name: string, shape: number[]) => {
-    const found = findWeight(weights, name, shape);
-    if (!found) throw new PagesortError("BAD_MODEL", `the weight ${name} is missing`);
-    return found;
-  };
+  const read = (name: string, shape: number[]) => requireWeight(weights, name, shape);
   const weight = (name: string, shape: number[]) => constant(read(name, shape));
   return precision === "int8" ? { weight, int8: read } : { weight };
 }

@@ -14,11 +14,9 @@ import { type Tensor, type Tensors, tensor } from "./tensor.js";
  */
 export type Network = (net: Net, inputs: Record<string, Value>) => Graph & { logits: Value };
 
-export interface Predictor {
+export interface Predictor<Output extends string = string> {
   /** The outputs for one example. Neither side has a batch axis. */
-  predict(
-    inputs: Tensors,
-  ): Promise<Record<string, Tensor<Float32Array>> & { logits: Tensor<Float32Array> }>;
+  predict(inputs: Tensors): Promise<Record<Output, Tensor<Float32Array>>>;
   close(): Promise<void>;
 }
 
@@ -41,12 +39,12 @@ export function inputsLike(example: Tensors, batch: number): Record<string, Valu
  * for a size that varies.
  * @example await openNetwork(network, [trained.weights, await backboneWeights(name)], inputs)
  */
-export async function openNetwork(
-  network: Network,
+export async function openNetwork<Output extends string>(
+  network: (net: Net, inputs: Record<string, Value>) => Record<Output, Value>,
   weights: Weights,
   like: Tensors,
   options: SessionOptions & { precision?: Precision } = {},
-): Promise<Predictor> {
+): Promise<Predictor<Output>> {
   const { run, close } = await openSession(
     network(fixedNet(weights, options.precision), inputsLike(like, 1)),
     options,
@@ -57,7 +55,7 @@ export async function openNetwork(
         mapValues(inputs, ({ shape, data }) => tensor(data, [1, ...shape])),
       );
       const single = mapValues(outputs, ({ shape, data }) => tensor(data, shape.slice(1)));
-      return single as Awaited<ReturnType<Predictor["predict"]>>;
+      return single as Record<Output, Tensor<Float32Array>>;
     },
     close,
   };

@@ -4,7 +4,14 @@ import { copyFile, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { asError, PagesortError } from "../errors.js";
-import { BACKBONES, BACKBONES_VERSION, type BackboneName, backboneOf } from "./backbones.js";
+import {
+  BACKBONES,
+  BACKBONES_VERSION,
+  type BackboneName,
+  backboneOf,
+  TEXT_BACKBONES,
+  type TextBackboneName,
+} from "./backbones.js";
 import { cacheFolder, writeWhole } from "./cache.js";
 import { ANY, type Graph, input } from "./graph.js";
 import { type HubOptions, hubFile } from "./hub.js";
@@ -38,6 +45,13 @@ export async function backboneWeights(
   return { ...openTensors(pieces), sha256 };
 }
 
+/** The path of a text backbone's verified `tokenizer.json`. */
+export async function tokenizerFile(name: TextBackboneName, options: HubOptions = {}) {
+  const record = backboneOf(TEXT_BACKBONES, name);
+  const file = { ...record, name: "tokenizer.json", sha256: record.preprocessing.tokenizer };
+  return (await hubFile(file, options)).pieces[0]!.path;
+}
+
 /** Makes a backbone ready to load, unless it is. Of processes that ask at once, one does the work. */
 export async function prepareBackbone(
   name: BackboneName,
@@ -66,10 +80,9 @@ export async function prepareBackbone(
     if ("stride" in record)
       await writeGraph(path, record.network(net, input("grey", [1, 1, ANY, ANY]), depth));
     else {
-      const file = { ...record, name: "tokenizer.json", sha256: record.preprocessing.tokenizer };
-      const { pieces } = await hubFile(file, options);
+      const tokenizer = await tokenizerFile(name as TextBackboneName, options);
       files.push(`${path}.tokenizer`);
-      await writeWhole(files.at(-1)!, (draft) => copyFile(pieces[0]!.path, draft));
+      await writeWhole(files.at(-1)!, (draft) => copyFile(tokenizer, draft));
       await writeGraph(path, record.network(net, input("ids", [1, ANY], "int32")));
     }
     const sizes = files.map((file) => [file.slice(path.length), statSync(file).size]);

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import type * as Ort from "onnxruntime-common";
 import { asError, PagesortError } from "../errors.js";
-import type { Graph } from "./graph.js";
-import type { TensorData, Tensors } from "./tensor.js";
+import { type Graph, input, op } from "./graph.js";
+import { type TensorData, type Tensors, tensor } from "./tensor.js";
 
 export const DEVICES = ["cpu", "cuda", "webgpu", "dml", "coreml"] as const;
 export type Device = (typeof DEVICES)[number];
@@ -31,9 +31,17 @@ function runtime(): typeof Ort {
 
 /** The device that is asked for, by default in `PAGESORT_DEVICE`. */
 export function deviceOf(name: string = process.env.PAGESORT_DEVICE || "cpu"): Device {
-  const device = DEVICES.find((known) => known === name);
+  const device = DEVICES.find((known) => known === name.trim().toLowerCase());
   if (device) return device;
   throw new PagesortError("NO_DEVICE", `there is no device "${name}", only ${DEVICES.join(", ")}`);
+}
+
+/** Fails with `NO_DEVICE` unless a graph runs there: better at once than after hours of reading. */
+export async function checkDevice(name: string): Promise<void> {
+  const device = deviceOf(name);
+  if (device === "cpu") return;
+  const session = await openSession({ y: op("Relu", [input("x", [1])]) }, { device });
+  await session.run({ x: tensor(Float32Array.of(1)) }).finally(session.close);
 }
 
 /**

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { PagesortError } from "../errors.js";
 import { mix, type Random, seeded, shuffled } from "../stats/random.js";
-import { restoreCheckpoint, saveCheckpoint } from "./checkpoint.js";
+import { type Checkpoint, restoreCheckpoint, saveCheckpoint } from "./checkpoint.js";
 import {
   type Example,
   type Learner,
@@ -27,6 +27,8 @@ export interface Training extends LearnerOptions {
   examples: Examples;
   /** With these, the weights of the epoch that is most accurate on them are the result. */
   validation?: Examples | undefined;
+  /** With "last", those of the last epoch are the result all the same. */
+  keep?: "best" | "last" | undefined;
   epochs: number;
   /** Examples that go through the network at once; by default 32. */
   batch?: number | undefined;
@@ -109,7 +111,11 @@ async function runEpochs(plan: Plan, learner: Learner): Promise<Trained> {
   const [moments, best]: [Tensors, Tensors] = [{}, {}];
   const progress = { step: 0, curve: [] as Epoch[], tally: newTally() };
   const identity = checkpoint ? identify(plan, weights) : "";
-  const state = { identity, progress, groups: { weights, moments, best } };
+  const state: Checkpoint<object> = {
+    identity,
+    progress,
+    groups: { weights, moments, best },
+  };
   if (checkpoint) await restoreCheckpoint(checkpoint, state);
   let saved = Date.now();
   const save = async () => {
@@ -118,7 +124,9 @@ async function runEpochs(plan: Plan, learner: Learner): Promise<Trained> {
   };
 
   const { curve } = progress;
-  while (curve.length < epochs && (staleness(curve).at(-1) ?? 0) < patience) {
+  const kept = () => (plan.keep === "last" ? curve.length - 1 : bestEpoch(curve));
+  const isDone = () => curve.length >= epochs || (staleness(curve).at(-1) ?? 0) >= patience;
+  while (!isDone()) {
     const order = shuffled(Array(examples.count).keys(), seeded(mix(seed) - curve.length - 1));
     while (progress.step < (curve.length + 1) * perEpoch) {
       if (plan.signal?.aborted || Date.now() - saved > SAVE_EVERY_MS) await save();
@@ -138,14 +146,15 @@ async function runEpochs(plan: Plan, learner: Learner): Promise<Trained> {
     if (validation && !Number.isFinite(validation.loss)) throw diverged(curve);
     curve.push({ ...scoreOf(progress.tally), ...(validation && { validation }) });
     progress.tally = newTally();
-    if (validation && bestEpoch(curve) === curve.length - 1)
+    if (validation && kept() === curve.length - 1)
       Object.assign(
         best,
         mapValues(weights, ({ shape, data }) => tensor(data.slice(), shape)),
       );
+    if (isDone()) state.groups = { weights: { ...weights, ...best } };
     await save();
   }
-  return { weights: { ...weights, ...best }, curve, kept: bestEpoch(curve), parameters };
+  return { weights: { ...weights, ...best }, curve, kept: kept(), parameters };
 }
 
 /** The mean gradient of the step that begins at `start` in the epoch's order. */
@@ -190,7 +199,7 @@ async function validate(plan: Plan, examples: Examples, weights: Tensors): Promi
     for (let index = 0; index < examples.count; index++) {
       if (plan.signal?.aborted) throw new PagesortError("ABORTED", "training was stopped");
       const example = await examples.get(index);
-      count(tally, example, (await predict(example.inputs)).logits.data);
+      count(tally, example, (await predict(example.inputs)).logits!.data);
     }
   } finally {
     await close();
@@ -252,7 +261,9 @@ function identify(plan: Plan, weights: Tensors): string {
   const { epochs, batch, accumulate, optimiser, plateau, patience, seed, schedule } = plan;
   const sizes = [plan.examples.count, plan.validation?.count, epochs, batch, accumulate];
   const hash = createHash("sha256");
-  hash.update(JSON.stringify([sizes, optimiser, plateau, patience, seed, `${schedule}`]));
+  hash.update(
+    JSON.stringify([sizes, optimiser, plateau, patience, seed, plan.keep, `${schedule}`]),
+  );
   for (const [name, { data }] of Object.entries(weights)) hash.update(name).update(data);
   return hash.digest("hex");
 }

@@ -1,4 +1,4 @@
-import { image } from "./image.js";
+import { image } from "./image-networks.js";
 import { keywords } from "./keywords/index.js";
 import { layout } from "./layout/index.js";
 import { text } from "./text.js";

@@ -31,7 +31,7 @@ export interface FitContext {
   /** The state to start from: that of the stream named in `startsFrom`, or of an earlier model. */
   start?: Tensors;
   /** Tells how far a long fit has come. */
-  report?(done: number, total: number): void;
+  report?(done: number, total: number, part?: string): void;
   /** Keeps a run's loss curve in the model's summary. */
   record?(run: Run): void;
 }
@@ -69,7 +69,7 @@ export interface Stream {
   /** Whether its shipped weights were trained on this file, which then cannot count as held out. */
   pretrainedOn?(sha256: string): boolean;
   /** Fetches and builds what `extract` needs, without loading it. Quick once that is done. */
-  prepare?(options: Pick<DownloadOptions, "onProgress">): Promise<unknown>;
+  prepare?(options: Pick<DownloadOptions, "onProgress" | "sha256">): Promise<unknown>;
   /** The costly part, which needs no labels. Null where the stream does not apply to the page. */
   extract(page: Page): Promise<Tensors | null>;
   /** The same examples and seed give the same state. It must hold no page and no running text. */
@@ -81,6 +81,10 @@ export interface Stream {
 export interface Shared {
   /** Tesseract's language codes. */
   languages: string[];
+  /** Whether backbones are trained further. */
+  fineTune: boolean;
+  /** Whether the networks come from an earlier model, which had fine-tuned them. */
+  inherited: boolean;
 }
 
 /** One group of settings, as in `--set image.size=224`, and the streams that it configures. */

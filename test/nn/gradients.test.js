@@ -135,10 +135,10 @@ test.each(Object.entries(reference.gradients))(
     const floor = 1e-2 * Math.max(...Object.values(expected).map(([length]) => length));
     const errors = keys.map((key, i) => {
       const { data } = gradients[i];
-      const ours = [Math.sqrt(dot(data, data)), dot(data, noise(key, data.length))];
+      const direction = noise(key.replace("distilbert.", ""), data.length);
+      const ours = [Math.sqrt(dot(data, data)), dot(data, direction)];
       return gap(ours, expected[key]) / Math.max(expected[key][0], floor);
     });
-    if (process.env.SHOW) console.log(Math.max(...errors));
     expect(Math.max(...errors)).toBeLessThan(1e-4);
   },
 );

@@ -2,19 +2,16 @@ import { mkdtempSync, rmSync, truncateSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { siglipFrom } from "../../src/nn/architectures/siglip.js";
 import { globalPool, maxPool } from "../../src/nn/convolution.js";
-import { imageEncoder } from "../../src/nn/encoders.js";
 import { ANY } from "../../src/nn/graph.js";
 import { batchNorm, conv, dropout, linear } from "../../src/nn/layers.js";
 import { openNetwork } from "../../src/nn/network.js";
 import { relu, reshape } from "../../src/nn/ops.js";
 import { descend } from "../../src/nn/optimiser.js";
-import { backboneWeights } from "../../src/nn/prepare.js";
 import { tensor } from "../../src/nn/tensor.js";
 import { trainNetwork } from "../../src/nn/train.js";
 import { normal, seeded } from "../../src/stats/random.js";
-import { cosine, gap } from "./made.js";
+import { gap } from "./made.js";
 
 const folder = mkdtempSync(join(tmpdir(), "pagesort-train-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -204,39 +201,6 @@ test("a run that is stopped, or dies, resumes to the same weights", async () => 
   expect(await trainNetwork({ ...other, checkpoint })).toEqual(await trainNetwork(other));
   truncateSync(checkpoint, 999);
   expect(await trainNetwork({ ...other, checkpoint })).toEqual(await trainNetwork(other));
-});
-
-test("SigLIP's last block is tuned on the states before it", async () => {
-  const [early, whole] = [
-    await imageEncoder("siglip-base", { depth: 11 }),
-    await imageEncoder("siglip-base"),
-  ];
-  const greys = ruled(4, 1, 32).map(({ inputs }) => ({
-    width: 32,
-    height: 32,
-    data: inputs.grey.data,
-  }));
-  const all = [];
-  for (const [i, page] of greys.entries())
-    all.push({ inputs: { states: (await early.encode(page)).states }, target: i % 2 });
-  const network = (net, { states }) => {
-    const { pooled } = siglipFrom(net, states, 11);
-    return { logits: linear(net, "out", pooled, 2), pooled };
-  };
-  const backbone = await backboneWeights("siglip-base");
-  const { weights, curve } = await trainNetwork({
-    network,
-    weights: [backbone],
-    examples: listed(all),
-    epochs: 3,
-    optimiser: adam(1e-5),
-  });
-  expect(curve[2].loss).toBeLessThan(curve[0].loss);
-  const { predict } = await openNetwork(network, [backbone, weights], all[0].inputs, {
-    precision: "int8",
-  });
-  const { pooled } = await predict(all[0].inputs);
-  expect(cosine(pooled.data, (await whole.encode(greys[0])).pooled)).toBeGreaterThan(0.9999);
 });
 
 test.each([

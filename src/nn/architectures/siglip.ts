@@ -24,6 +24,7 @@ export const SIGLIP = { width: 768, blocks: 12, patch: 16, side: 14 };
 const { width, blocks, patch, side } = SIGLIP;
 /** The last blocks name what a picture shows; these still know its type and layout. */
 const MIDDLE_BLOCKS = [6, 8, 10];
+const LAYERS = "vision_model.encoder.layers";
 const START = { bound: width ** -0.5 };
 
 const VIT: Transformer = {
@@ -46,21 +47,24 @@ const VIT: Transformer = {
 
 /** On grey levels of [batch, 1, rows, columns], stopping after `depth` blocks. */
 export function siglip(net: Net, grey: Value, depth = blocks): ImageFeatures {
-  return siglipFrom(net, embed(net, grey), 0, depth);
-}
-
-/** Goes on from the `states` that the first `done` blocks gave. */
-export function siglipFrom(net: Net, states: Value, done: number, depth = blocks): ImageFeatures {
+  let states = embed(net, grey);
   // Rounding in the first block would do more harm than in all the others together.
   const exact = { ...net, int8: undefined };
   const middles: Value[] = [];
-  for (let index = done; index < depth; index++) {
-    states = block(index === 0 ? exact : net, `vision_model.encoder.layers.${index}`, states, VIT);
+  for (let index = 0; index < depth; index++) {
+    states = block(index === 0 ? exact : net, `${LAYERS}.${index}`, states, VIT);
     if (MIDDLE_BLOCKS.includes(index + 1)) middles.push(meanToken(states));
   }
   const tokens = layerNorm(net, "vision_model.post_layernorm", states, VIT.epsilon);
   const middle = middles.length > 0 && { middle: middles.reduce((a, b) => add(a, b)) };
   return { pooled: pool(net, tokens), tokens, states, ...middle };
+}
+
+/** The mean token after some blocks alone, as [batch, width]: the least that is worth fine-tuning. */
+export function siglipBlocks(net: Net, states: Value, done: number, depth: number): Value {
+  for (let index = done; index < depth; index++)
+    states = block(net, `${LAYERS}.${index}`, states, VIT);
+  return meanToken(states);
 }
 
 /** Each token is standardised first, as a few of them are far larger than the rest. */
