@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Space } from "../stats/depth/location-slope.js";
 import type { TableOptions } from "../study/spatial/table.js";
 import { tellSkipped, withPatternOptions } from "./compare.js";
-import type { WorkFlags } from "./options.js";
+import { number, type WorkFlags } from "./options.js";
 import { present, type ReportFlags } from "./report.js";
 import { withWorkers } from "./work.js";
 
@@ -22,6 +22,7 @@ export function studySpatialCommand(study: Command): void {
     .description("Slavin and Janiszewski's table 2: four classifiers on five summary functions")
     .option("--test <data>", "test on these documents, in place of half of the data")
     .addOption(depth.choices(["mahalanobis", "spatial", "projection"]))
+    .option("--max-pages <n>", "pages read of each document (default: 3)", number)
     .option("--space <L,S>", "levels and slopes (default: by cross-validation)", space);
   withPatternOptions(command, "words").action(
     (data: string, flags: WorkFlags & ReportFlags & TableOptions) =>

@@ -56,6 +56,15 @@ describe.each([
   });
 });
 
+test("bad points and misspelt names are refused", () => {
+  expect(() => spatialDepth([])).toThrow(/no point/);
+  expect(() => mahalanobisDepth([[1, 2], [3]])).toThrow(/1 values, not 2/);
+  expect(() => mahalanobisDepth(depths.sample)([1, NaN, 0])).toThrow(/holds NaN/);
+  const groups = [depths.sample, depths.queries];
+  expect(() => fitClassifier(groups, { classifier: "ddalpha" })).toThrow(/"ddalpha".*dd-alpha/);
+  expect(() => fitClassifier(groups, { classifier: "max-depth", depth: "tukey" })).toThrow(/tukey/);
+});
+
 describe("classifiers", () => {
   const { train, test: held, runs, lda } = classification;
   const labels = train.label.map((label) => label - 1);

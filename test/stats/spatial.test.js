@@ -11,7 +11,11 @@ import {
   summaries,
 } from "../../src/stats/index.js";
 import { seeded } from "../../src/stats/random.js";
-import { forEachGap, forEachPair, nearestDistances } from "../../src/stats/spatial/neighbours.js";
+import {
+  forEachPair,
+  forEachRowOfGaps,
+  nearestDistances,
+} from "../../src/stats/spatial/neighbours.js";
 
 fc.configureGlobal({ seed: 5, numRuns: 60 });
 const reference = JSON.parse(readFileSync("test/fixtures/reference/spatstat.json", "utf8"));
@@ -78,8 +82,9 @@ test("the index finds what a search of all points finds", () => {
       forEachPair(pattern, reach, (_i, _j, distance) => found.push(distance));
       const near = all.flatMap((row, i) => row.slice(0, i)).filter((distance) => distance <= reach);
       expect(found.sort()).toEqual(near.sort());
-      forEachGap(pattern, 7, 5, (u, v, distance) => {
-        expect(distance).toBeCloseTo(Math.min(...distances(pattern, u, v)), 9);
+      forEachRowOfGaps(pattern, 8, 5, (v, gaps) => {
+        for (const [column, gap] of gaps.entries())
+          expect(gap).toBeCloseTo(Math.min(...distances(pattern, 2.5 + 5 * column, v)), 9);
       });
     }),
   );
@@ -139,6 +144,12 @@ test("a point outside the window, or radii that do not rise, are refused", () =>
   expect(() => fFunction(inWindow({ x: [], y: [] }), { max: 0, steps: 5 })).toThrow(/positive max/);
 });
 
+test("a misspelt correction is refused, not taken for another", () => {
+  const pattern = { x: [1, 2], y: [1, 2], width: 5, height: 5 };
+  expect(() => gFunction(pattern, radii, "km")).toThrow(/"km".*kaplan-meier/);
+  expect(() => kFunction(pattern, radii, "translate")).toThrow(/"translate".*translation/);
+});
+
 describe("the permutation test", () => {
   const { patterns: groups, tests } = reference.permutationTest;
   const replicates = (values) => values.map((value) => ({ curve: [value, value] }));
@@ -165,6 +176,14 @@ describe("the permutation test", () => {
     expect(apart.T).toBeLessThan(Infinity);
     expect(apart.p).toBeLessThan(0.02);
     expect(() => permutationTest([same, same.slice(4)], { max: 1 })).toThrow(/two patterns/);
+  });
+
+  test("curves that would give NaN are refused", () => {
+    const group = replicates([1, 2]);
+    const longer = [...group, { curve: [1, 2, 3] }];
+    expect(() => permutationTest([group, longer], { max: 1 })).toThrow(/3 values, not 2/);
+    expect(() => permutationTest([group, replicates([1, NaN])], { max: 1 })).toThrow(/holds NaN/);
+    expect(() => permutationTest([group, group], {})).toThrow(/positive max/);
   });
 
   test("rejects a true hypothesis about as often as its level says", () => {

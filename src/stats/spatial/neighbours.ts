@@ -73,26 +73,27 @@ export function nearestDistances(pattern: Pattern): Float64Array {
 }
 
 /**
- * Visits the centre of each cell of a `columns`×`rows` grid with its exact distance to the nearest
- * point. Along a row, squared distances to the points are parabolas, and the least of them is their
- * lower envelope (Felzenszwalb and Huttenlocher, 2012), so a row takes linear time.
+ * Visits each row of a `columns`×`rows` grid with the exact distance from each cell's centre to the
+ * nearest point. Along a row, squared distances to the points are parabolas, and the least of them is
+ * their lower envelope (Felzenszwalb and Huttenlocher, 2012), so a row takes linear time.
  */
-export function forEachGap(
+export function forEachRowOfGaps(
   { x, y, width, height }: Pattern,
   columns: number,
   rows: number,
-  visit: (x: number, y: number, distance: number) => void,
+  visit: (y: number, distances: Float64Array) => void,
 ): void {
-  const order = ascending(x);
+  const order = Int32Array.from(ascending(x));
   const centres = new Float64Array(x.length + 1);
   const lifts = new Float64Array(x.length + 1).fill(Infinity);
   const takesOver = new Float64Array(x.length + 1);
-  for (let row = 0; row < rows; row++) {
-    const v = ((row + 0.5) * height) / rows;
+  const distances = new Float64Array(columns);
+  const across = cellCentres(width, columns);
+  for (const v of cellCentres(height, rows)) {
     let last = -1;
-    for (const i of order) {
-      const centre = x[i]!;
-      const lift = (y[i]! - v) ** 2;
+    for (let a = 0; a < order.length; a++) {
+      const centre = x[order[a]!]!;
+      const lift = (y[order[a]!]! - v) ** 2;
       if (last >= 0 && centre === centres[last] && lift >= lifts[last]!) continue;
       let crossing = -Infinity;
       for (; last >= 0; last--) {
@@ -106,9 +107,15 @@ export function forEachGap(
       takesOver[last] = last === 0 ? -Infinity : crossing;
     }
     for (let column = 0, k = 0; column < columns; column++) {
-      const u = ((column + 0.5) * width) / columns;
+      const u = across[column]!;
       while (k < last && takesOver[k + 1]! < u) k++;
-      visit(u, v, Math.sqrt((u - centres[k]!) ** 2 + lifts[k]!));
+      distances[column] = Math.sqrt((u - centres[k]!) ** 2 + lifts[k]!);
     }
+    visit(v, distances);
   }
+}
+
+/** The middles of `count` equal parts of a length. */
+export function cellCentres(length: number, count: number): Float64Array {
+  return new Float64Array(count).map((_, i) => ((i + 0.5) * length) / count);
 }

@@ -14,8 +14,11 @@ export interface Radii {
   steps: number;
 }
 
-/** Throws unless the window has an area, the points lie in it, and the radii rise. */
-export function checkPattern({ x, y, width, height }: Pattern, { max, steps }: Radii): void {
+/**
+ * Throws unless the window has an area, the points lie in it, and the radii rise. The copy that it
+ * gives has one shape whatever arrays came in, which keeps the loops over it compiled.
+ */
+export function checked({ x, y, width, height }: Pattern, { max, steps }: Radii): Pattern {
   const positive = (value: number) => value > 0 && Number.isFinite(value);
   if (!positive(width) || !positive(height)) refuse(`a ${width}×${height} window has no area`);
   if (!positive(max) || !positive(steps) || !Number.isInteger(steps))
@@ -25,6 +28,7 @@ export function checkPattern({ x, y, width, height }: Pattern, { max, steps }: R
     if (!(x[i]! >= 0 && x[i]! <= width && y[i]! >= 0 && y[i]! <= height))
       refuse(`the point (${x[i]}, ${y[i]}) is outside its ${width}×${height} window`);
   }
+  return { x: Float64Array.from(x), y: Float64Array.from(y), width, height };
 }
 
 /** The indices of `values`, from the smallest value to the largest. */

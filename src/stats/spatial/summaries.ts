@@ -3,8 +3,8 @@
 // Repeated points are neighbours at distance 0. As in spatstat, G and F round distances up to the
 // next radius, so their edge corrections move a little with the step.
 import { checkChoice } from "../checks.js";
-import { forEachGap, forEachPair, nearestDistances } from "./neighbours.js";
-import { checkPattern, type Pattern, type Radii } from "./pattern.js";
+import { cellCentres, forEachPair, forEachRowOfGaps, nearestDistances } from "./neighbours.js";
+import { checked, type Pattern, type Radii } from "./pattern.js";
 
 const DISTANCE_CORRECTIONS = ["none", "reduced-sample", "kaplan-meier"] as const;
 const PAIR_CORRECTIONS = ["none", "border", "isotropic", "translation"] as const;
@@ -26,8 +26,8 @@ function edgeDistance(x: number, y: number, { width, height }: Pattern): number 
 }
 
 /** The first radius that reaches `distance`, or `steps + 1` if none does. */
-function binOf(distance: number, { max, steps }: Radii): number {
-  return distance > max ? steps + 1 : Math.ceil((distance * steps) / max);
+function binOf(distance: number, max: number, steps: number): number {
+  return distance > max ? steps + 1 : Math.ceil((distance * steps) / max) | 0;
 }
 
 /** Counts distances, each of which is only known if it is less than the distance to the edge. */
@@ -38,12 +38,18 @@ function censoredTally(radii: Radii, correction: DistanceCorrection) {
   const seenEdges = new Float64Array(radii.steps + 2);
   let total = 0;
   return {
-    add(distance: number, edge: number) {
-      total++;
-      if (distance > edge && correction !== "none") unseen[binOf(edge, radii)]!++;
-      else {
-        seen[binOf(distance, radii)]!++;
-        if (correction === "reduced-sample") seenEdges[binOf(edge, radii)]!++;
+    /** No case is further from the edge than its own entry in `edges`, or than `limit`. */
+    add(distances: Float64Array, edges: Float64Array, limit = Infinity) {
+      const { max, steps } = radii;
+      const censored = correction !== "none";
+      total += distances.length;
+      for (let i = 0; i < distances.length; i++) {
+        const edge = edges[i]! < limit ? edges[i]! : limit;
+        if (censored && distances[i]! > edge) unseen[binOf(edge, max, steps)]!++;
+        else {
+          seen[binOf(distances[i]!, max, steps)]!++;
+          if (censored) seenEdges[binOf(edge, max, steps)]!++;
+        }
       }
     },
     /** Where no case is left to judge by, the distribution keeps its last value. */
@@ -69,30 +75,30 @@ function censoredTally(radii: Radii, correction: DistanceCorrection) {
 
 /** G(r): the share of points whose nearest neighbour is within r. Zero for fewer than two points. */
 export function gFunction(
-  pattern: Pattern,
+  given: Pattern,
   radii: Radii,
   correction: DistanceCorrection = "reduced-sample",
 ): Float64Array {
-  checkPattern(pattern, radii);
+  const pattern = checked(given, radii);
   const tally = censoredTally(radii, correction);
-  nearestDistances(pattern).forEach((distance, i) => {
-    tally.add(distance, edgeDistance(pattern.x[i]!, pattern.y[i]!, pattern));
-  });
+  const edges = Float64Array.from(pattern.x, (x, i) => edgeDistance(x, pattern.y[i]!, pattern));
+  tally.add(nearestDistances(pattern), edges);
   return tally.distribution();
 }
 
 /** F(r): the share of the window within r of a point, measured on a grid of about `probes` cells. */
 export function fFunction(
-  pattern: Pattern,
+  given: Pattern,
   radii: Radii,
   correction: DistanceCorrection = "reduced-sample",
   probes = PROBES,
 ): Float64Array {
-  checkPattern(pattern, radii);
+  const pattern = checked(given, radii);
   const tally = censoredTally(radii, correction);
   const columns = Math.min(Math.ceil(Math.sqrt((probes * pattern.width) / pattern.height)), probes);
-  forEachGap(pattern, columns, Math.ceil(probes / columns), (x, y, distance) => {
-    tally.add(distance, edgeDistance(x, y, pattern));
+  const sides = cellCentres(pattern.width, columns).map((x) => Math.min(x, pattern.width - x));
+  forEachRowOfGaps(pattern, columns, Math.ceil(probes / columns), (y, distances) => {
+    tally.add(distances, sides, Math.min(y, pattern.height - y));
   });
   return tally.distribution();
 }
@@ -123,7 +129,9 @@ function ripleyWeight(x: number, y: number, radius: number, pattern: Pattern): n
 /** K from only the points that are at least r from the edge. With none left it keeps its value. */
 function borderK(pattern: Pattern, radii: Radii): Float64Array {
   const { x, y, width, height } = pattern;
-  const leaves = Int32Array.from(x, (_, i) => binOf(edgeDistance(x[i]!, y[i]!, pattern), radii));
+  const leaves = Int32Array.from(x, (_, i) =>
+    binOf(edgeDistance(x[i]!, y[i]!, pattern), radii.max, radii.steps),
+  );
   const leaving = new Float64Array(radii.steps + 2);
   for (const bin of leaves) leaving[bin]!++;
   const change = new Float64Array(radii.steps + 2);
@@ -133,8 +141,8 @@ function borderK(pattern: Pattern, radii: Radii): Float64Array {
     change[leaves[i]!]!--;
   };
   forEachPair(pattern, radii.max, (i, j, distance) => {
-    count(i, binOf(distance, radii));
-    count(j, binOf(distance, radii));
+    count(i, binOf(distance, radii.max, radii.steps));
+    count(j, binOf(distance, radii.max, radii.steps));
   });
   let points = x.length;
   let pairs = 0;
@@ -152,11 +160,11 @@ function borderK(pattern: Pattern, radii: Radii): Float64Array {
  * fewer than two points.
  */
 export function kFunction(
-  pattern: Pattern,
+  given: Pattern,
   radii: Radii,
   correction: PairCorrection = "isotropic",
 ): Float64Array {
-  checkPattern(pattern, radii);
+  const pattern = checked(given, radii);
   checkChoice("correction", correction, PAIR_CORRECTIONS);
   if (correction === "border") return borderK(pattern, radii);
   const { x, y, width, height } = pattern;
@@ -172,7 +180,7 @@ export function kFunction(
   }[correction];
   const weights = new Float64Array(radii.steps + 2);
   forEachPair(pattern, radii.max, (i, j, distance) => {
-    weights[binOf(distance, radii)]! += bothWays(i, j, distance);
+    weights[binOf(distance, radii.max, radii.steps)]! += bothWays(i, j, distance);
   });
   const scale = area / Math.max(x.length * (x.length - 1), 1);
   let sum = 0;

@@ -31,7 +31,9 @@ const MAX_WORDS = 32;
 
 /** A chain as a user writes it: `"total due"`, or `["total", { "relation": "above" }, "due"]`. */
 export const writtenChain = z
-  .union([z.string(), z.array(z.union([z.string(), link]))])
+  .union([z.string(), z.array(z.union([z.string(), link]))], {
+    error: `a chain is text, or a list of text and links; a link has a relation (${link.shape.relation.options.join(", ")}), and may have the numbers ${DISTANCES.join(", ")}`,
+  })
   .superRefine((written, context) => {
     const parts = [written].flat();
     const isWords = (part: unknown) => typeof part === "string" && tokenTexts(part).length > 0;

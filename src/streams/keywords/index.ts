@@ -18,8 +18,16 @@ const USER_WEIGHT = 1.5;
 const settings = z.strictObject({
   /** How many chains are learned for a class at most. With 0, a model holds only the user's. */
   count: z.int().min(0).max(100).default(24),
-  /** The user's own chains, by class. */
-  chains: z.record(z.string(), z.array(writtenChain).max(1000)).default({}),
+  /** The user's own chains, by class. A class's one chain of text needs no list around it. */
+  chains: z
+    .record(
+      z.string(),
+      z.preprocess(
+        (given) => (typeof given === "string" ? [given] : given),
+        z.array(writtenChain).max(1000),
+      ),
+    )
+    .default({}),
 });
 
 type Settings = z.output<typeof settings>;

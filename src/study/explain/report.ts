@@ -69,7 +69,7 @@ function streamSections({ opinions, page, drawing }: Explanation, picture: Pictu
   return [
     {
       title: `Each stream on page ${page}`,
-      note: "Strangeness is how far the page lies from the answer's examples, in usual deviations: they are mostly below 2. Weight is the stream's share of the vote when all run. A stream is not used if those above it were sure enough.",
+      note: "Strangeness is how far the page lies from the answer's examples, in usual deviations: they are mostly below 2. Weight is the stream's share of the vote when all run. A stream is not used if those above it were sure enough. Times are those of a process that has just started; a batch is quicker.",
       table: [["stream", "answer", "score", "strangeness", "weight", "used", "CPU ms"], ...rows],
       pictures: regions,
     },

@@ -10,6 +10,9 @@ export const MEANINGS: Record<Summary, string> = {
   J: "J: (1 − G) / (1 − F), below 1 where words cluster",
 };
 
+const WIDTH = 330;
+const tickFormat = new Intl.NumberFormat("en", { notation: "compact" }).format;
+
 /** Curves of one colour and name. */
 export interface Bundle {
   name: string;
@@ -25,17 +28,22 @@ export function curveChart(
   { colours, top }: { colours?: string[]; top?: number } = {},
 ): Chart {
   const names = [...new Set(bundles.map(({ name }) => name))];
-  const reach = (100 * RADII.max) / SIDE;
   return (Plot) => ({
     subtitle,
-    width: 330,
+    width: WIDTH,
     height: 230,
-    x: { label: "r, % of the page" },
-    y: { grid: true, ...(top ? { domain: [0, top] } : {}) },
-    color: { type: "categorical", domain: names, range: colours, legend: names.length > 1 },
+    x: { label: `r, where the page is ${SIDE}` },
+    y: { grid: true, label: null, tickFormat, ...(top ? { domain: [0, top] } : {}) },
+    color: {
+      type: "categorical",
+      domain: names,
+      range: colours,
+      legend: names.length > 1,
+      width: WIDTH,
+    },
     marks: bundles.map(({ name, curves, bold }) => {
       const rows = curves.flatMap((curve, z) =>
-        Array.from(curve, (y, k) => ({ x: (reach * k) / (curve.length - 1), y, z, name })),
+        Array.from(curve, (y, k) => ({ x: (RADII.max * k) / (curve.length - 1), y, z, name })),
       );
       const look = bold ? { strokeWidth: 2 } : { strokeWidth: 1, strokeOpacity: 0.35 };
       return Plot.line(rows, { x: "x", y: "y", z: "z", stroke: "name", clip: true, ...look });

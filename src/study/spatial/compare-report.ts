@@ -53,17 +53,19 @@ export function comparisonReport(
     verdictOn(difference),
   ];
   const classes = all.classes.map((name) => {
-    const members = documents.filter(({ label }) => label === name);
+    const members = documents
+      .filter(({ label }) => label === name)
+      .map(({ patterns }) => patterns[0]!);
     const weights = members.map(({ x }) => (weighted ? x.length + 1e-9 : 1));
     const total = weights.reduce((sum, weight) => sum + weight);
     const mean = (summary: Summary) =>
       blend(
-        members.map(({ curves }) => curves[summary]),
+        members.map((pattern) => pattern[summary]),
         weights.map((weight) => weight / total),
       );
     return { name, members, mean };
   });
-  const top = documents.reduce((most, { curves }) => Math.max(most, ...curves[tested]), 0);
+  const top = documents.reduce((most, { patterns }) => Math.max(most, ...patterns[0]![tested]), 0);
   const ofClass = ({ name, members, mean }: (typeof classes)[number]): Section => ({
     title: name,
     note: `${counted(members.length, "document")}. Up to ${CURVES} curves and their class's mean, then some patterns.`,
@@ -71,7 +73,7 @@ export function comparisonReport(
       curveChart(
         `${tested} function`,
         [
-          { name, curves: members.slice(0, CURVES).map(({ curves }) => curves[tested]) },
+          { name, curves: members.slice(0, CURVES).map((pattern) => pattern[tested]) },
           { name, curves: [mean(tested)], bold: true },
         ],
         { colours: ["var(--accent)"], top },

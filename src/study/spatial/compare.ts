@@ -89,9 +89,9 @@ export async function compare(
   const test = async (labels: number[]): Promise<Difference> => {
     const names = labels.map((label) => classes[label]!);
     const groups = names.map((label) =>
-      members.get(label)!.map(({ curves, x }) => ({
-        curve: curves[name],
-        weight: weighted ? x.length : 1,
+      members.get(label)!.map(({ patterns: [first] }) => ({
+        curve: first![name],
+        weight: weighted ? first!.x.length : 1,
       })),
     );
     const input = { groups, max: RADII.max, permutations, seed: settings.seed };

@@ -1,17 +1,17 @@
 import { PagesortError } from "../../errors.js";
-import { type Example, readCorpus } from "../../model/corpus.js";
+import { type Example, type ReadPage, readCorpus } from "../../model/corpus.js";
 import { readDataset } from "../../model/dataset.js";
 import { loader } from "../../model/fit.js";
 import type { Executor, Watching } from "../../model/job.js";
 import type { Settings } from "../../model/settings.js";
 import type { Summary } from "../../stats/spatial/summaries.js";
 
-/** A document as the point pattern of its first page with content. */
+/** A page's word centres, on a square of `SIDE`, and their summary functions. */
+export type PagePattern = Record<"x" | "y" | Summary, Float32Array>;
+
 export interface Patterned extends Example {
-  /** Word centres, on a square of `SIDE`. */
-  x: Float32Array;
-  y: Float32Array;
-  curves: Record<Summary, Float32Array>;
+  /** One for each of `pages`. */
+  patterns: PagePattern[];
 }
 
 /** Reads a data set with these settings, whose one stream is `layout`. */
@@ -29,15 +29,13 @@ export async function readPatterns(
     });
   }
   const load = loader();
-  const documents = examples.map((example): Patterned => {
-    const { x, y, K, L, G, F, J } = Object.fromEntries(
-      Object.entries(load(example.pages[0]!.features.layout!)).map(([name, { data }]) => [
-        name,
-        data as Float32Array,
-      ]),
-    ) as Record<Summary | "x" | "y", Float32Array>;
-    return { ...example, x, y, curves: { K, L, G, F, J } };
-  });
+  const patternOf = ({ features }: ReadPage) => {
+    const named = Object.entries(load(features.layout!)).map(([name, { data }]) => [name, data]);
+    return Object.fromEntries(named) as PagePattern;
+  };
+  const documents = examples.map(
+    (example): Patterned => ({ ...example, patterns: example.pages.map(patternOf) }),
+  );
   return { documents, skipped };
 }
 

@@ -1,9 +1,13 @@
 // Slavin and Janiszewski's table 2: each classifier on each summary function.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { PagesortError } from "../../errors.js";
+import { judgeDocument, NO_EXIT } from "../../model/cascade.js";
 import type { Skipped } from "../../model/dataset.js";
 import { type Executor, type Job, runAll, type Watching } from "../../model/job.js";
 import { settingsFor } from "../../model/learn.js";
 import { speller } from "../../model/spelling.js";
+import { toVerdict } from "../../model/stack.js";
 import { argmax } from "../../stats/calibration.js";
 import { type ClassifierOptions, fitClassifier } from "../../stats/depth/classifiers.js";
 import type { DepthName } from "../../stats/depth/depth.js";
@@ -31,6 +35,8 @@ export interface TableOptions extends Watching {
   depth?: DepthName;
   /** By default each cell's is chosen by cross-validation on the training half. */
   space?: Space;
+  /** How many of a document's pages with content are read; by default as the recipe does. */
+  maxPages?: number;
   lang?: string;
   seed?: number;
   password?: string;
@@ -56,28 +62,51 @@ export interface SpatialTable {
   skipped: Skipped[];
 }
 
-type Trial = { train: Curves; test: Pick<Curves, "curves" | "labels">; space?: Space };
+interface Trial extends ClassifierOptions {
+  train: Curves;
+  /** Documents, each with a curve a page. */
+  test: { curves: ArrayLike<number>[]; label: number }[];
+  space?: Space;
+}
 
-export const cellJob: Job<Trial & ClassifierOptions, Pick<Cell, "space" | "accuracy">> = {
+export const cellJob: Job<Trial, Pick<Cell, "space" | "accuracy">> = {
   name: "spatial-cell",
   async run({ train, test, space: given, ...options }) {
     const space = given ?? chooseSpace(train, options);
     const points = train.curves.map((curve) => locationSlope(curve, space));
     const classify = fitClassifier(byClass(points, train.labels, train.classes), options);
-    const guesses = test.curves.map((curve) => argmax(classify(locationSlope(curve, space))));
-    return { space, accuracy: mean(guesses.map((guess, i) => Number(guess === test.labels[i]))) };
+    const isRight = async ({ curves, label }: Trial["test"][number]) => {
+      async function* verdicts() {
+        for (const curve of curves)
+          yield toVerdict(Float64Array.from(classify(locationSlope(curve, space))), 1);
+      }
+      return Number((await judgeDocument(verdicts(), NO_EXIT, curves.length))!.best === label);
+    };
+    return { space, accuracy: mean(await Promise.all(test.map(isRight))) };
   },
 };
 
-/** Trains on half of each class and tests on the rest. Near-duplicates stay in one half. */
+/**
+ * Trains on half of each class and tests on the rest. Near-duplicates stay in one half. A folder
+ * that holds `train` and `test` is already split.
+ */
 export async function spatialTable(
   data: string,
   executor: Executor,
   options: TableOptions = {},
 ): Promise<SpatialTable> {
-  const { lang, space, signal } = options;
+  const parts = [join(data, "train"), join(data, "test")];
+  if (options.test === undefined && parts.every(existsSync))
+    return spatialTable(parts[0]!, executor, { ...options, test: parts[1] });
+  const { lang, maxPages, space, signal } = options;
   const set = { "layout.points": options.points, "layout.depth": options.depth };
-  const settings = settingsFor({ recipe: "point-process", lang, seed: options.seed, set });
+  const settings = settingsFor({
+    recipe: "point-process",
+    lang,
+    maxPages,
+    seed: options.seed,
+    set,
+  });
   const { seed, layout } = settings;
   const { documents, skipped } = await readPatterns(data, settings, executor, options);
   const classes = classesOf(documents, data);
@@ -101,14 +130,23 @@ export async function spatialTable(
     });
   }
 
+  const pages = train.flatMap(({ patterns, label, group }) =>
+    patterns.map((pattern) => ({ pattern, label, group })),
+  );
   const fill = async ([classifier, name]: [Row, Summary]): Promise<Cell> => {
-    const half = (some: typeof documents) => ({
-      curves: some.map(({ curves }) => curves[name]),
-      labels: some.map(labelOf),
-      groups: some.map(({ group }) => group),
-      classes: classes.length,
-    });
-    const trial = { train: half(train), test: half(test), space };
+    const trial = {
+      train: {
+        curves: pages.map(({ pattern }) => pattern[name]),
+        labels: pages.map(labelOf),
+        groups: pages.map(({ group }) => group),
+        classes: classes.length,
+      },
+      test: test.map((document) => ({
+        curves: document.patterns.map((pattern) => pattern[name]),
+        label: labelOf(document),
+      })),
+      space,
+    };
     const method = { classifier, depth: layout.depth, outsiders: layout.outsiders, seed };
     const run = { subject: `${classifier} on ${name}`, signal };
     const scored = await executor.run(cellJob, { ...trial, ...method }, run);
