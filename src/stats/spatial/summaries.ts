@@ -44,7 +44,7 @@ function censoredTally(radii: Radii, correction: DistanceCorrection) {
       const censored = correction !== "none";
       total += distances.length;
       for (let i = 0; i < distances.length; i++) {
-        const edge = edges[i]! < limit ? edges[i]! : limit;
+        const edge = Math.min(edges[i]!, limit);
         if (censored && distances[i]! > edge) unseen[binOf(edge, max, steps)]!++;
         else {
           seen[binOf(distances[i]!, max, steps)]!++;

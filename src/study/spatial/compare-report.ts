@@ -18,19 +18,20 @@ const isSeparate = ({ accuracy }: Difference) => accuracy !== null && accuracy >
 
 function verdictOn(difference: Difference): string {
   if (isSeparate(difference)) return "separable";
-  return difference.p <= SIGNIFICANT ? "differ, but overlap" : "no difference shown";
+  if (difference.p > SIGNIFICANT) return "no difference shown";
+  return difference.accuracy === null ? "differ" : "differ, but overlap";
 }
 
 function summaryOf({ all, pairs, function: name, permutations }: Comparison): string[] {
   const differ = all.p <= SIGNIFICANT ? "differ" : "are not shown to differ";
   const test = `The classes' ${name} functions ${differ}: T = ${all.T.toFixed(1)}, p = ${chance(all.p)}, from ${counted(permutations, "permutation")}.`;
   if (all.accuracy === null)
-    return [test, "There are too few different pages to try sorting them."];
+    return [test, "To try sorting them by layout, give five different documents of each class."];
   const hard = pairs.filter((pair) => !isSeparate(pair)).sort((a, b) => a.accuracy! - b.accuracy!);
   const worst = hard.slice(0, NAMED_PAIRS).map(({ classes }) => classes.join(" and "));
   return [
     test,
-    `The layout stream put ${percent(all.accuracy)} of pages that it had not seen in the right class.`,
+    `The layout stream put ${percent(all.accuracy)} of documents that it had not seen in the right class.`,
     hard.length === 0
       ? "Layout alone separates every pair of classes."
       : `Layout alone does not separate ${hard.length} of ${counted(pairs.length, "pair")}, above all ${worst.join("; ")}. Train with further streams, or more examples.`,
@@ -90,7 +91,7 @@ export function comparisonReport(
     sections: [
       {
         title: `Studentized permutation test on ${tested}`,
-        note: `A small p says that the classes' curves differ, however slightly; it is not corrected for the number of pairs. "Told apart" is the layout stream's cross-validated accuracy among just those classes, and from ${percent(SEPARATE, 0)} they count as separable.`,
+        note: `A small p says that the curves of the classes' first pages differ, however slightly; it is not corrected for the number of pairs. "Told apart" is the layout stream's cross-validated accuracy among just those classes, and from ${percent(SEPARATE, 0)} they count as separable.`,
         table: [
           ["classes", "T", "p", "told apart", "layouts"],
           row("all", all),

@@ -5,7 +5,7 @@ import { type Executor, type Job, runAll, type Watching } from "../../model/job.
 import { settingsFor } from "../../model/learn.js";
 import { fitStreams, type Viewed } from "../../model/train.js";
 import { argmax } from "../../stats/calibration.js";
-import { mean } from "../../stats/metrics.js";
+import { mean, sum } from "../../stats/metrics.js";
 import {
   type PermutationOptions,
   type PermutationTest,
@@ -31,8 +31,8 @@ export interface CompareOptions extends Watching {
 export interface Difference extends PermutationTest {
   classes: string[];
   /**
-   * How often the `layout` stream picks the right one of these classes for a page that it has not
-   * seen, each class counting the same. Null where a class has nothing but near-duplicates.
+   * How often the `layout` stream picks the right one of these classes for a document that it has not
+   * seen, each class counting the same. Null where a class has fewer than five to try.
    */
   accuracy: number | null;
 }
@@ -49,6 +49,8 @@ export interface Comparison {
   skipped: Skipped[];
 }
 
+const MIN_TRIED = 5;
+
 const Choices = z.object({
   function: z.enum(SUMMARIES).default("G"),
   weighted: z.boolean().default(false),
@@ -61,8 +63,8 @@ export const permuteJob: Job<PermutationOptions & { groups: Replicate[][] }, Per
 };
 
 /**
- * Tests whether the classes' layouts differ, all together and pair by pair. Since a difference can be
- * certain and yet too small to sort by, it also cross-validates the `layout` stream.
+ * Tests whether the classes' first pages differ in layout, all together and pair by pair. Since a
+ * difference can be certain and yet too small to sort by, it also cross-validates the `layout` stream.
  */
 export async function compare(
   data: string,
@@ -75,7 +77,7 @@ export async function compare(
   const { function: name, weighted, permutations } = chosen;
   const { lang, signal } = options;
   const set = { "layout.points": options.points };
-  const settings = settingsFor({ streams: ["layout"], maxPages: 1, lang, seed: options.seed, set });
+  const settings = settingsFor({ streams: ["layout"], lang, seed: options.seed, set });
   const { documents: read, skipped } = await readPatterns(data, settings, executor, options);
   const members = new Map(read.map(({ label }) => [label, [] as Patterned[]]));
   for (const document of read) members.get(document.label)!.push(document);
@@ -115,9 +117,10 @@ export async function compare(
 function accuracyAmong(labels: number[], viewed: Viewed[]): number | null {
   const hits = labels.map((own, place) =>
     viewed.flatMap(({ label, views }) => {
-      const logits = label === own && views[0]!.layout?.logits;
-      return logits ? Number(argmax(labels.map((c) => logits[c]!)) === place) : [];
+      if (label !== own || !views[0]!.layout) return [];
+      const scores = labels.map((c) => sum(views.map(({ layout }) => layout!.logits[c]!)));
+      return Number(argmax(scores) === place);
     }),
   );
-  return hits.every(({ length }) => length > 0) ? mean(hits.map(mean)) : null;
+  return hits.every(({ length }) => length >= MIN_TRIED) ? mean(hits.map(mean)) : null;
 }
