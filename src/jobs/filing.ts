@@ -1,3 +1,6 @@
 import type { JobTable } from "../run/serve-jobs.js";
 
-export const jobs: JobTable = {};
+export const jobs: JobTable = {
+  count: async () => (await import("../filing/jobs.js")).countJob,
+  cut: async () => (await import("../filing/jobs.js")).cutJob,
+};

@@ -1,0 +1,99 @@
+// Where in the output folder a document belongs, and the plans that put it there or take it away.
+import { createHash } from "node:crypto";
+import { constants } from "node:fs";
+import { access, realpath } from "node:fs/promises";
+import { dirname, join, posix } from "node:path";
+import { PagesortError } from "../errors.js";
+import { locate, type Plan } from "./change.js";
+import { exists, hashOf, ifMissing } from "./disk.js";
+import type { Journal } from "./journal.js";
+import { below, FOLDERS, fitted, folderOf, numbered } from "./names.js";
+import type { Filed, Place } from "./records.js";
+
+export const hashBytes = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
+
+/** A document that has no place yet. */
+export type Unshelved = Omit<Filed, "path" | "errorFile">;
+
+const folderFor = ({ status, label }: Unshelved) =>
+  status === "filed" ? folderOf(label!) : FOLDERS[status];
+
+/** The wanted place or, if that is taken, the first numbered one beside it that is not. */
+export async function freePlace(journal: Journal, wanted: Place): Promise<Place> {
+  const { dir, base } = posix.parse(wanted.path);
+  for (let count = 1; ; count++) {
+    const place = { ...wanted, path: posix.join(dir, numbered(base, count)) };
+    if (place.inbox === undefined && journal.uses(place.path)) continue;
+    if (!(await exists(locate(journal.out, place)))) return place;
+  }
+}
+
+/** Plans to put a document in its folder, with a text file beside it if it failed. */
+export async function shelve(
+  journal: Journal,
+  plan: Plan,
+  document: Unshelved,
+  name: string,
+  content: Plan["put"][number]["content"],
+): Promise<Filed> {
+  const folder = folderFor(document);
+  const real = await realpath(join(journal.out, folder)).catch(ifMissing);
+  if (real && below(journal.out, real) === null) {
+    const problem = `${join(journal.out, folder)} is a link that leads out of ${journal.out}`;
+    throw new PagesortError("WRITE_FAILED", problem, { remedy: "make it a folder" });
+  }
+  const { path } = await freePlace(journal, { path: `${folder}/${name}` });
+  plan.put.push({ path, sha256: document.sha256, content });
+  let errorFile: Filed["errorFile"];
+  if (document.status === "failed") {
+    const bytes = Buffer.from(`${document.error!.code}: ${document.error!.message}\n`);
+    const wanted = `${folder}/${fitted(posix.basename(path), ".error.txt")}`;
+    errorFile = { ...(await freePlace(journal, { path: wanted })), sha256: hashBytes(bytes) };
+    plan.put.push({ ...errorFile, content: { bytes } });
+  }
+  const filed = { ...document, path, errorFile };
+  plan.set.push(filed);
+  return filed;
+}
+
+/** Plans to remove a document's files. Only a part, which can be cut again, may go without a `copy`. */
+export async function unshelve(journal: Journal, plan: Plan, document: Filed, copy?: Place) {
+  const { path, sha256, errorFile } = document;
+  // Found out only afterwards, a folder that lets nothing go would leave the document in two places.
+  await access(dirname(locate(journal.out, { path })), constants.W_OK).catch(ifMissing);
+  plan.take.push({ path, sha256, copy }, ...(errorFile ? [errorFile] : []));
+}
+
+/** Plans to change a filed document's record, and to move it if it then belongs elsewhere. */
+export async function reshelve(journal: Journal, plan: Plan, before: Filed, after: Unshelved) {
+  const { path, errorFile } = before;
+  if (folderFor(after) === folderFor(before)) {
+    plan.set.push({ ...after, path, errorFile });
+    return;
+  }
+  const content = { path: locate(journal.out, { path }) };
+  const filed = await shelve(journal, plan, after, posix.basename(path), content);
+  await unshelve(journal, plan, before, { path: filed.path });
+}
+
+/** Whether a document is still where it was filed, unchanged. */
+export async function isInPlace(journal: Journal, { path, sha256 }: Filed): Promise<boolean> {
+  return (await hashOf(locate(journal.out, { path }))) === sha256;
+}
+
+/** The document of this id, which must still be in its place. */
+export async function documentOf(journal: Journal, id: string): Promise<Filed> {
+  const document = journal.documents.get(id);
+  if (!document) {
+    const remedy = "reload the list of documents";
+    throw new PagesortError("NOT_FOUND", `${journal.out} has no document ${id}`, { remedy });
+  }
+  if (!(await isInPlace(journal, document))) {
+    const problem = `${join(journal.out, document.path)} has been moved or changed`;
+    throw new PagesortError("CONFLICT", problem, { remedy: "put it back, or file it by hand" });
+  }
+  return document;
+}
+
+export const partsOf = (journal: Journal, { id, status }: Filed): Filed[] =>
+  status === "split" ? [...journal.documents.values()].filter(({ part }) => part?.of === id) : [];
