@@ -1,20 +1,24 @@
-import { type Command, Option } from "commander";
-import type { Skipped } from "../model/dataset.js";
-import type { Settings } from "../model/settings.js";
+import { type Command, InvalidArgumentError } from "commander";
+import type { AblateOptions } from "../study/ablate.js";
 import type { CurveOptions } from "../study/curve.js";
 import type { ProtocolOptions } from "../study/protocol.js";
-import type { Report } from "../study/report/report.js";
-import type { Bench, Material } from "../study/trial.js";
-import { list, number, type TrainingFlags, withTrainingOptions } from "./options.js";
-import { DATA, present, type ReportFlags, withReportOptions } from "./report.js";
+import type { TuneOptions } from "../study/tune.js";
+import { list, number, value } from "./options.js";
+import { define, withPresets } from "./study-options.js";
 import { studyResolutionsCommand } from "./study-resolutions.js";
 import { studySpatialCommand } from "./study-spatial.js";
-import { counted, tell } from "./terminal.js";
-import { setExitStatus, withWorkers } from "./work.js";
 
 export function studyCommand(program: Command): void {
   const study = program.command("study").description("run the papers' experiments on any data set");
-  for (const add of [protocolCommand, curveCommand, studySpatialCommand, studyResolutionsCommand])
+  for (const add of [
+    protocolCommand,
+    ablateCommand,
+    tuneCommand,
+    curveCommand,
+    auditCommand,
+    studySpatialCommand,
+    studyResolutionsCommand,
+  ])
     add(study);
 }
 
@@ -34,20 +38,65 @@ function protocolCommand(study: Command) {
     )
     .option("--validate <n>", "how many of those are for validation (default: 0)", number)
     .option("--draws <n>", "how often to draw (default: 10)", number)
-    .option("--test <data>", "score on these documents instead of the rest")
-    .addOption(
-      new Option("--preset <name>", "a paper's sizes and recipe").choices(Object.keys(PRESETS)),
+    .option("--test <data>", "score on these documents instead of the rest");
+  define<ProtocolOptions>(
+    withPresets(command, PRESETS),
+    async ({ material, settings, bench, flags, subject }) => {
+      const { protocol } = await import("../study/protocol.js");
+      const { protocolReport } = await import("../study/report/protocol.js");
+      const found = await protocol(material, settings, bench, flags);
+      return [found.result, protocolReport(found, subject)];
+    },
+  );
+}
+
+function ablateCommand(study: Command) {
+  const command = study
+    .command("ablate")
+    .description("what each stream adds, with and without calibration")
+    .option(
+      "--combinations <a+b,c+d>",
+      "the streams to stack (default: the thesis's combinations, and all but each one)",
+      (typed) => list(typed).map((names) => list(names.replaceAll("+", ","))),
     )
-    .hook("preAction", () => {
-      const preset = PRESETS[command.opts().preset as keyof typeof PRESETS] ?? {};
-      for (const [key, value] of Object.entries(preset))
-        command.setOptionValue(key, command.getOptionValue(key) ?? value);
-    });
-  define<ProtocolOptions>(command, async ({ material, settings, bench, flags, subject }) => {
-    const { protocol } = await import("../study/protocol.js");
-    const { protocolReport } = await import("../study/report/protocol.js");
-    const found = await protocol(material, settings, bench, flags);
-    return [found.result, protocolReport(found, subject)];
+    .option("--test <data>", "score on these documents instead of on folds");
+  define<AblateOptions>(command, async ({ material, settings, bench, flags, subject }) => {
+    const { ablate } = await import("../study/ablate.js");
+    const { ablationReport } = await import("../study/report/ablate.js");
+    const found = await ablate(material, settings, bench, flags);
+    return [found.result, ablationReport(found, subject)];
+  });
+}
+
+/** Values are a JSON list without its brackets, or else plain words. */
+function gridLine(typed: string, earlier: TuneOptions["grid"] = {}) {
+  const [, key = "", text = ""] = /^\s*([^=]*?)\s*=(.*)$/s.exec(typed) ?? [];
+  const parsed = value(`[${text}]`);
+  const values = Array.isArray(parsed) ? parsed : list(text).map(value);
+  if (!key || values.length === 0) throw new InvalidArgumentError("It must be key=a,b.");
+  return {
+    ...earlier,
+    [key]: Object.hasOwn(earlier, key) ? [...earlier[key]!, ...values] : values,
+  };
+}
+
+function tuneCommand(study: Command) {
+  const command = study
+    .command("tune")
+    .description("try a grid of settings by cross-validation")
+    .requiredOption(
+      "--grid <key=a,b>",
+      "a setting and its values to try; may be repeated",
+      gridLine,
+    )
+    .option("--folds <n>", "folds to score on (default: 5)", number);
+  define<TuneOptions>(command, async ({ material, bench, flags, subject }) => {
+    const { settingsFor } = await import("../model/learn.js");
+    const { tune } = await import("../study/tune.js");
+    const { tuneReport } = await import("../study/report/tune.js");
+    const settingsWith = (set: object) => settingsFor({ ...flags, set: { ...flags.set, ...set } });
+    const found = await tune(material, settingsWith, bench, flags);
+    return [found.result, tuneReport(found, subject)];
   });
 }
 
@@ -68,43 +117,15 @@ function curveCommand(study: Command) {
   });
 }
 
-type Flags = TrainingFlags & ReportFlags & { test?: string };
-
-interface Context<Own> {
-  material: Material;
-  settings: Settings;
-  bench: Bench;
-  flags: Flags & Own;
-  subject: string;
-}
-
-const SKIPS_TOLD = 10;
-
-/** Gives a study its data, the options of `train`, and its output. */
-function define<Own>(
-  command: Command,
-  run: (context: Context<Own>) => Promise<[json: { skipped: Skipped[] }, report: Report]>,
-) {
-  withTrainingOptions(withReportOptions(command.argument("<data>", DATA))).action(
-    (data: string, flags: Flags & Own) =>
-      withWorkers(flags, async (executor, watching) => {
-        const { settingsFor } = await import("../model/learn.js");
-        const { listMaterial } = await import("../study/trial.js");
-        const [json, report] = await run({
-          settings: await settingsFor(flags),
-          material: await listMaterial({ ...flags, data }),
-          bench: { executor, password: flags.password, ...watching },
-          flags,
-          subject: flags.test ? `${data}, with the test set ${flags.test}` : data,
-        });
-        const unread = json.skipped.filter(({ code }) => code);
-        const others = json.skipped.filter(({ code }) => !code);
-        for (const { reason, code } of unread) tell(`Unreadable: ${reason} [${code}]`);
-        for (const { reason } of others.slice(0, SKIPS_TOLD)) tell(`Not trained on: ${reason}`);
-        if (others.length > SKIPS_TOLD)
-          tell(`And ${counted(others.length - SKIPS_TOLD, "other")}; --json lists them all.`);
-        await present(json, report, executor, { ...flags, ...watching });
-        setExitStatus(1, unread.length);
-      }),
-  );
+function auditCommand(study: Command) {
+  const command = study
+    .command("audit")
+    .description("find duplicates, pages shared with a test set, and likely wrong labels")
+    .option("--test <data>", "a test set, to check as well and to compare with");
+  define(command, async ({ material, settings, bench, subject }) => {
+    const { audit } = await import("../study/audit.js");
+    const { auditReport } = await import("../study/report/audit.js");
+    const found = await audit(material, settings, bench);
+    return [found.result, auditReport(found, subject)];
+  });
 }

@@ -32,7 +32,7 @@ export interface Metrics {
   confusion: Record<string, Record<string, number>>;
 }
 
-export const isRight = ({ truth, guess }: Outcome) => truth === guess;
+export const isRight = ({ truth, guess }: Pick<Outcome, "truth" | "guess">) => truth === guess;
 const ratio = (part: number, whole: number) => (whole === 0 ? 0 : part / whole);
 
 export function sum(values: Iterable<number>): number {

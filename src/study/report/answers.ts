@@ -56,6 +56,15 @@ export function answerSections(answers: Answer[], repeats = 1): Section[] {
   ];
 }
 
+/** The same sections as an appendix to a study, whose titles say which answers they are of. */
+export function inHtmlOnly(sections: Section[], which: string): Section[] {
+  return sections.map((section) => ({
+    ...section,
+    title: `${section.title}, ${which}`,
+    htmlOnly: true,
+  }));
+}
+
 function classSection({ perClass, confusion }: Metrics, repeats: number): Section {
   const rows = Object.entries(perClass).map(([name, { precision, recall, f1, support }]) => {
     const guessed = sum(Object.values(confusion).map((row) => row[name]!));

@@ -1,7 +1,7 @@
 import { mean, type Spread } from "../../stats/metrics.js";
 import type { Curve } from "../curve.js";
 import type { Protocol } from "../protocol.js";
-import { answerSections, shareAxis } from "./answers.js";
+import { answerSections, inHtmlOnly, shareAxis } from "./answers.js";
 import { modelSections, timeSection } from "./model.js";
 import type { Chart, Report } from "./report.js";
 import { between, counted, percent, percentOrDash } from "./wording.js";
@@ -23,11 +23,6 @@ export function protocolReport({ result, answers, last }: Protocol, subject: str
   const right = acceptedAccuracy ? `, of which ${percent(acceptedAccuracy.median)} right` : "";
   const duplicates = Math.ceil(average("duplicates"));
   const repeats = answers.length / new Set(answers.map(({ source }) => source)).size;
-  const pooled = answerSections(answers, repeats).map((section) => ({
-    ...section,
-    title: `${section.title}, over all draws`,
-    htmlOnly: true,
-  }));
   return {
     title: "Repeated draws",
     subject,
@@ -59,7 +54,7 @@ export function protocolReport({ result, answers, last }: Protocol, subject: str
           ]),
         ],
       },
-      ...pooled,
+      ...inHtmlOnly(answerSections(answers, repeats), "over all draws"),
       ...modelSections(last, "The last draw's model"),
       timeSection([
         ["training, a draw", average("trainingSeconds"), average("trained")],

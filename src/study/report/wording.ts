@@ -7,3 +7,8 @@ export const between = (low: number, high: number) => `${percent(low)} to ${perc
 
 export const counted = (count: number, noun: string, plural = `${noun}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+
+/** A difference between shares, in points and with its sign. */
+export const points = (gain: number) => `${gain < 0 ? "−" : "+"}${Math.abs(100 * gain).toFixed(1)}`;
+
+export const pValue = (p: number) => (p < 0.001 ? "<0.001" : p.toFixed(3));
