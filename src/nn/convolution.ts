@@ -52,7 +52,8 @@ export function convolve(x: Value, kernels: Value, bias: Value | null, window: W
     return op("ConvTranspose", [g, kernels], { ...attributes, group, output_padding }, x.shape);
   };
   const towardsKernels = (g: Value) => {
-    const padded = op("Pad", [x, integers(pads), null, integers([2, 3])]);
+    // With a list of axes, Pad breaks where ONNX Runtime moves channels last for a GPU.
+    const padded = op("Pad", [x, integers([0, 0, ...pads.slice(0, 2), 0, 0, ...pads.slice(2)])]);
     const taps = Array.from({ length: kernel ** 2 }, (_, tap) => {
       const start = [Math.floor(tap / kernel), tap % kernel];
       const end = start.map((first, i) => first + (output[i]! - 1) * stride + 1);

@@ -89,8 +89,9 @@ export function transpose(x: Value, perm: number[]): Value {
 export function slice(x: Value, axis: number, start: number, end: number): Value {
   const bounds = [start, end, axis].map((bound) => integers([bound]));
   const result = op("Slice", [x, ...bounds], {}, x.shape.with(axis, end - start));
-  const margins = () => [integers([start, x.shape[axis]! - end]), null, integers([axis])];
-  return differentiable(result, [x, (g) => op("Pad", [g, ...margins()], {}, x.shape)]);
+  const margin = (size: number) => x.shape.map(() => 0).with(axis, size);
+  const margins = () => integers([...margin(start), ...margin(x.shape[axis]! - end)]);
+  return differentiable(result, [x, (g) => op("Pad", [g, margins()], {}, x.shape)]);
 }
 
 export function concat(parts: Value[], axis: number): Value {
