@@ -106,6 +106,7 @@ async function run(paths: string[], flags: Flags, engine: Engine, watching: Requ
 
 /** The paths in a list, one a line, bare or in the quotes that Windows copies them with. */
 async function* listed(list: string, signal: AbortSignal) {
+  const locate = (await import("../model/locate.js")).locator(".");
   const input = list === "-" ? process.stdin : createReadStream(list);
   const name = list === "-" ? "standard input" : list;
   try {
@@ -115,8 +116,9 @@ async function* listed(list: string, signal: AbortSignal) {
         const remedy = "give one path a line, saved as UTF-8";
         throw new PagesortError("BAD_DATA", `${name} holds null bytes`, { remedy });
       }
-      const path = line.trim().replace(/^"(.*)"$/, "$1");
-      if (path) yield path !== line && existsSync(line) ? line : path;
+      const bare = line.trim().replace(/^"(.*)"$/, "$1");
+      if (bare === "") continue;
+      yield [line, bare, locate(bare)].find((path) => existsSync(path)) ?? bare;
     }
   } catch (error) {
     throw readError(error, name);

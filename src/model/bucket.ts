@@ -12,37 +12,24 @@ import { stopped } from "./job.js";
 import { patiently } from "./outage.js";
 import { endingOf, isClutter } from "./walk.js";
 
+// Lacking a region or credentials, the SDK would ask EC2's metadata address. `false` opts in to that.
+process.env.AWS_EC2_METADATA_DISABLED ||= "true";
+// It would also warn of releases that pagesort does not install, amid the user's output.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ||= "true";
+
 let client: Promise<S3> | undefined;
 /** Until the service has answered once, a failure is more likely a wrong address than an outage. */
 let answered = false;
 
 async function connect(): Promise<S3> {
-  // It warns of releases that pagesort does not install, in the middle of the user's output.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
-  const defaults = new S3().config;
   return new S3({
-    region: await withoutMetadata(defaults.region).catch(() => "us-east-1"),
-    credentials: () => withoutMetadata(defaults.credentials),
+    region: await new S3().config.region().catch(() => "us-east-1"),
     followRegionRedirects: true,
     forcePathStyle: Boolean(process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL),
     // Not every S3 server knows the checksums that the SDK would add.
     requestChecksumCalculation: "WHEN_REQUIRED",
     requestHandler: { connectionTimeout: 30_000, socketTimeout: 60_000 },
   });
-}
-
-/**
- * Lacking a region or credentials, the SDK asks EC2's metadata address. Here it does so only if the
- * user set the variable to `false`. Other clients in the same program stay as they were.
- */
-async function withoutMetadata<Found>(find: () => Promise<Found>): Promise<Found> {
-  if (process.env.AWS_EC2_METADATA_DISABLED) return find();
-  process.env.AWS_EC2_METADATA_DISABLED = "true";
-  try {
-    return await find();
-  } finally {
-    delete process.env.AWS_EC2_METADATA_DISABLED;
-  }
 }
 
 type Address = { Bucket: string; Key: string };

@@ -1,10 +1,11 @@
-import { existsSync, readdirSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { type Options, parse } from "csv-parse/sync";
 import { asError, PagesortError } from "../errors.js";
+import type { Source } from "../pages/scan.js";
 import type { Dataset } from "./dataset.js";
+import { locator } from "./locate.js";
 import { folded } from "./spelling.js";
-import { inBucket } from "./walk.js";
 
 /** RVL-CDIP's classes, in the order of the numbers in its label files. */
 const RVL_CDIP =
@@ -20,12 +21,16 @@ const CSV: Options = {
   record_delimiter: ["\r\n", "\n", "\r"],
   relax_column_count: true,
   relax_quotes: true,
-  ltrim: true,
+  trim: true,
 };
 
 /** Reads a table with the columns `label`, and `path` or `text`; or an RVL-CDIP label file. */
 export function readManifest(path: string, bytes: Buffer): Dataset {
-  const locate = locator(dirname(path));
+  const find = locator(dirname(path));
+  const locate = (typed: string) => {
+    const found = find(typed);
+    return { name: found, path: found };
+  };
   const table = findTable(bytes);
   if (!table) return readLabelFile(path, bytes, locate);
 
@@ -76,7 +81,7 @@ function findTable(bytes: Buffer) {
   return null;
 }
 
-function readLabelFile(path: string, bytes: Buffer, locate: ReturnType<typeof locator>): Dataset {
+function readLabelFile(path: string, bytes: Buffer, locate: (typed: string) => Source): Dataset {
   const lines = new TextDecoder().decode(bytes).split(/\r\n?|\n/);
   const images = existsSync(join(dirname(path), "../images")) ? "../images" : ".";
   const documents: Dataset["documents"] = [];
@@ -102,33 +107,4 @@ function readLabelFile(path: string, bytes: Buffer, locate: ReturnType<typeof lo
         );
   }
   return { documents, skipped: [] };
-}
-
-/** Finds files from the manifest's folder, forgiving backslashes, letter case and Unicode form. */
-function locator(folder: string) {
-  const listings = new Map<string, Map<string, string[]>>();
-  const list = (parent: string) => {
-    const names = new Map<string, string[]>();
-    try {
-      for (const name of readdirSync(parent)) {
-        names.set(folded(name), [...(names.get(folded(name)) ?? []), name]);
-      }
-    } catch {
-      // The path stays as it was typed, and reading it names the fault.
-    }
-    listings.set(parent, names);
-    return names;
-  };
-  const find = (path: string): string => {
-    if (existsSync(path) || dirname(path) === path) return path;
-    const parent = find(dirname(path));
-    const alike = (listings.get(parent) ?? list(parent)).get(folded(basename(path)));
-    return join(parent, alike?.length === 1 ? alike[0]! : basename(path));
-  };
-  return (typed: string) => {
-    if (inBucket(typed)) return { name: typed, path: typed };
-    const literal = resolve(folder, typed);
-    const path = existsSync(literal) ? literal : find(resolve(folder, typed.replaceAll("\\", "/")));
-    return { name: path, path };
-  };
 }

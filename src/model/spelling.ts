@@ -1,6 +1,6 @@
 /** Names that differ only in letter case, spacing or Unicode form are the same name. */
 export function folded(name: string): string {
-  return name.normalize("NFC").trim().replace(/\s+/g, " ").toLowerCase();
+  return name.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
 }
 
 /** Gives each label the spelling of the `known` class, or else of its own first use. */
