@@ -73,6 +73,17 @@ test("takes one word where one is enough, and a chain where only the arrangement
   expect(found.boxes).toEqual([{ left: Math.fround(1 / 6), top: 0, right: 1, bottom: 1 }]);
 });
 
+test("learns and matches within lines that have no spaces", async () => {
+  const texts = {
+    invoice: ["增值税发票甲方", "上海普通发票联", "电子发票号码12"],
+    contract: ["房屋租赁合同书", "劳动合同乙方", "本合同一式两份"],
+  };
+  const { classify } = await trained(texts, { chains: { invoice: ["收据"] } });
+  expect(await classify("北京专用发票存根")).toBe("invoice");
+  expect(await classify("采购合同条款")).toBe("contract");
+  expect(await classify("合同收据存根")).toBe("invoice");
+});
+
 test("keeps no digits, no word of a single document, and no word of its copies", async () => {
   const names = ["okonkwo", "okonkwo", "lindqvist", "tanaka"];
   const texts = {
@@ -151,6 +162,14 @@ describe("a user's chains", () => {
     expect(await classify(text)).toBe("invoice");
     expect(await classify("order total")).toBe("order");
     expect(chains[0]).toMatchObject({ words: ["pro", "forma"], origin: "user", recall: 0 });
+  });
+
+  test("may be typed loosely", async () => {
+    const chains = { Invoice: [["pro", { relation: " Same Line" }, "forma"]], order: "po" };
+    expect((await trained(texts, { chains })).chains.slice(0, 2)).toMatchObject([
+      { links: [{ relation: "same-line" }], label: 0 },
+      { words: ["po"], label: 1 },
+    ]);
   });
 
   test("must name a class", async () => {

@@ -62,7 +62,9 @@ describe("compare", () => {
     );
 
     const report = readReport("compare.html");
-    expect(report.body.textContent).toContain("of 3 pairs, above all a&<b> and more");
+    expect(report.querySelector(".summary").textContent).toContain(
+      "of 3 pairs, above all a&<b> and more",
+    );
     expect(report.querySelector("b")).toBeNull();
     expect(
       sectionOf(report, "mean curves").querySelectorAll("[aria-label=line] path"),

@@ -2,11 +2,15 @@ import { z } from "zod";
 import type { Indexed } from "./lexicon.js";
 import { boxOf, type Tokens, tokenTexts } from "./tokens.js";
 
+const RELATIONS = ["same-line", "before", "above"] as const;
 const limit = z.number().nonnegative().optional();
 
 /** How a word must lie from the one before it. Lengths are fractions of the page, and upper limits. */
 const link = z.strictObject({
-  relation: z.enum(["same-line", "before", "above"]),
+  relation: z
+    .string()
+    .transform((typed) => tokenTexts(typed).join("-"))
+    .pipe(z.enum(RELATIONS)),
   /** The paper's d₁: how many words are read between the two. */
   between: limit,
   /** The paper's d₂: the total width of those words. */
@@ -32,7 +36,7 @@ const MAX_WORDS = 32;
 /** A chain as a user writes it: `"total due"`, or `["total", { "relation": "above" }, "due"]`. */
 export const writtenChain = z
   .union([z.string(), z.array(z.union([z.string(), link]))], {
-    error: `a chain is text, or a list of text and links; a link has a relation (${link.shape.relation.options.join(", ")}), and may have the numbers ${DISTANCES.join(", ")}`,
+    error: `a chain is text, or a list of text and links; a link has a relation (${RELATIONS.join(", ")}), and may have the numbers ${DISTANCES.join(", ")}`,
   })
   .superRefine((written, context) => {
     const parts = [written].flat();

@@ -2,7 +2,7 @@ import { acrossClasses } from "../head.js";
 import type { Examples } from "../stream.js";
 import { type Chain, DISTANCES, holds, isOn, type Link, matches, measure } from "./chain.js";
 import { type Indexed, lexicon } from "./lexicon.js";
-import { type Tokens, unpackTokens } from "./tokens.js";
+import { type Tokens, UNSPACED, unpackTokens } from "./tokens.js";
 
 export interface Example extends Indexed {
   label: number;
@@ -40,6 +40,8 @@ const WORD_COST = 1.1;
 
 /** On how many of a class's documents a word must be: two of a few, else three, and a tenth. */
 const leastSupport = (documents: number) => Math.max(documents < 6 ? 2 : 3, documents / 10);
+const mayKeep = (word: string) =>
+  /^\P{N}{1,24}$/u.test(word) && (word.length > 1 || UNSPACED.test(word));
 const totalShare = (pages: Example[]) => pages.reduce((sum, { share }) => sum + share, 0);
 const recurs = (pages: Example[]) => pages.some(({ group }) => group !== pages[0]!.group);
 
@@ -80,8 +82,7 @@ function vocabularies(classes: (Tokens & { group: number })[][]): string[][] {
     for (const [word, count] of counts) {
       const share = count / documents.size;
       everywhere.set(word, (everywhere.get(word) ?? 0) + share);
-      if (count >= leastSupport(documents.size) && /^\P{N}{2,24}$/u.test(word))
-        support.set(word, share);
+      if (count >= leastSupport(documents.size) && mayKeep(word)) support.set(word, share);
     }
     return support;
   });

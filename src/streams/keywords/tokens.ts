@@ -3,7 +3,12 @@ import type { Box, Word } from "../../pages/page.js";
 
 /** Only so many words of a page are looked at. */
 const MAX_TOKENS = 10_000;
-const TOKEN = /[\p{L}\p{M}\p{N}]+/gu;
+/** Chinese and Japanese have no spaces, so each of their characters is a token. */
+export const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u;
+const TOKEN = new RegExp(
+  String.raw`${UNSPACED.source}|(?:(?!${UNSPACED.source})[\p{L}\p{M}\p{N}])+`,
+  "gu",
+);
 
 /** A page's runs of letters and digits, in lower case and in reading order. */
 export interface Tokens {

@@ -5,7 +5,13 @@ import { toEvidence } from "../../model/evidence.js";
 import { view } from "../../model/fit.js";
 import type { Job } from "../../model/job.js";
 import type { Model } from "../../model/model.js";
-import { type ClassifyOptions, type Engine, type Input, toSource } from "../../model/sorter.js";
+import {
+  type ClassifyOptions,
+  type Engine,
+  type Input,
+  judgingOf,
+  toSource,
+} from "../../model/sorter.js";
 import type { Tensors } from "../../nn/tensor.js";
 import { argmax, softmax } from "../../stats/calibration.js";
 import { sum } from "../../stats/metrics.js";
@@ -62,8 +68,8 @@ export async function explain(
   input: Input,
   options: ExplainOptions = {},
 ): Promise<Explanation> {
-  const { onProgress, signal, page, drawing, effort, threshold, maxPages, password } = options;
-  const judging = { effort, threshold, maxPages, password };
+  const { onProgress, signal, page, drawing } = options;
+  const judging = judgingOf(options);
   const source = await toSource(input);
   return executor.run(
     explainJob,

@@ -5,7 +5,7 @@ import { SUMMARIES } from "../../stats/spatial/summaries.js";
 import type { DdPlot } from "../../streams/layout/dd-plot.js";
 import type { Chart, Picture, Report, Section } from "../report/report.js";
 import { counted, percent } from "../report/wording.js";
-import { curveChart, MEANINGS } from "../spatial/charts.js";
+import { curveChart } from "../spatial/charts.js";
 import type { Drawing } from "./drawing.js";
 import type { Explanation } from "./explain.js";
 
@@ -128,7 +128,7 @@ function layoutSections(layout: NonNullable<Drawing["layout"]>, picture: Picturi
           curves: samples.slice(0, CURVES).map((sample) => sample[summary]),
         }));
         const own = { name: "(this page)", curves: [curves[summary]], bold: true };
-        return curveChart(MEANINGS[summary], [...bundles, own], { colours });
+        return curveChart(summary, [...bundles, own], { colours });
       }),
     },
   ];

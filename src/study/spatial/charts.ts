@@ -2,7 +2,7 @@ import type { Summary } from "../../stats/spatial/summaries.js";
 import { RADII, SIDE } from "../../streams/layout/curves.js";
 import type { Chart } from "../report/report.js";
 
-export const MEANINGS: Record<Summary, string> = {
+const MEANINGS: Record<Summary, string> = {
   K: "K: words within r of a word, over their density",
   L: "L: K, scaled to equal r for words strewn at random",
   G: "G: share of words with a neighbour within r",
@@ -11,6 +11,8 @@ export const MEANINGS: Record<Summary, string> = {
 };
 
 const WIDTH = 330;
+/** J soars as F nears 1, which would flatten all the rest. */
+const MAX_J = 3;
 const tickFormat = new Intl.NumberFormat("en", { notation: "compact" }).format;
 
 /** Curves of one colour and name. */
@@ -23,17 +25,18 @@ export interface Bundle {
 
 /** Curves of one summary function, each at equal steps of r. */
 export function curveChart(
-  subtitle: string,
+  summary: Summary,
   bundles: Bundle[],
   { colours, top }: { colours?: string[]; top?: number } = {},
 ): Chart {
   const names = [...new Set(bundles.map(({ name }) => name))];
+  const ceiling = summary === "J" ? MAX_J : top;
   return (Plot) => ({
-    subtitle,
+    subtitle: MEANINGS[summary],
     width: WIDTH,
     height: 230,
     x: { label: `r, where the page is ${SIDE}` },
-    y: { grid: true, label: null, tickFormat, ...(top ? { domain: [0, top] } : {}) },
+    y: { grid: true, label: null, tickFormat, ...(ceiling ? { domain: [0, ceiling] } : {}) },
     color: {
       type: "categorical",
       domain: names,

@@ -2,7 +2,7 @@ import { blend } from "../../stats/calibration.js";
 import { SUMMARIES, type Summary } from "../../stats/spatial/summaries.js";
 import type { Report, Section } from "../report/report.js";
 import { counted, percent, percentOrDash } from "../report/wording.js";
-import { curveChart, MEANINGS, patternChart } from "./charts.js";
+import { curveChart, patternChart } from "./charts.js";
 import type { Comparison, Difference } from "./compare.js";
 import type { Patterned } from "./patterns.js";
 
@@ -18,8 +18,10 @@ const isSeparate = ({ accuracy }: Difference) => accuracy !== null && accuracy >
 
 function verdictOn(difference: Difference): string {
   if (isSeparate(difference)) return "separable";
-  if (difference.p > SIGNIFICANT) return "no difference shown";
-  return difference.accuracy === null ? "differ" : "differ, but overlap";
+  const { p, accuracy, classes } = difference;
+  const halfWayFromChance = (1 + 1 / classes.length) / 2;
+  if (p > SIGNIFICANT && (accuracy ?? 0) <= halfWayFromChance) return "no difference shown";
+  return accuracy === null ? "differ" : "differ, but overlap";
 }
 
 function summaryOf({ all, pairs, function: name, permutations }: Comparison): string[] {
@@ -72,7 +74,7 @@ export function comparisonReport(
     note: `${counted(members.length, "document")}. Up to ${CURVES} curves and their class's mean, then some patterns.`,
     charts: [
       curveChart(
-        `${tested} function`,
+        tested,
         [
           { name, curves: members.slice(0, CURVES).map((pattern) => pattern[tested]) },
           { name, curves: [mean(tested)], bold: true },
@@ -102,7 +104,7 @@ export function comparisonReport(
         title: "Each class's mean curves",
         charts: SUMMARIES.map((summary) =>
           curveChart(
-            MEANINGS[summary],
+            summary,
             classes.map(({ name, mean }) => ({ name, curves: [mean(summary)], bold: true })),
           ),
         ),
