@@ -22,5 +22,11 @@ export function dealFolds(labels: number[], groups: number[], count: number, ran
       if (!foldOf.has(group)) foldOf.set(group, dealt++ % count);
     }
   }
+  // Groups of several labels were dealt with one of them, and may have left another all in one fold.
+  for (const members of classes.values()) {
+    const [first, ...rest] = members;
+    if (rest.every((group) => foldOf.get(group) === foldOf.get(first!)))
+      foldOf.set(first!, NO_FOLD);
+  }
   return groups.map((group) => foldOf.get(group)!);
 }
