@@ -2,7 +2,7 @@ import { PagesortError } from "../errors.js";
 import { runAll } from "../model/job.js";
 import type { Settings } from "../model/settings.js";
 import { mapValues } from "../nn/network.js";
-import { contrast, type Outcome, wilson } from "../stats/metrics.js";
+import { contrast, type Outcome, sum, wilson } from "../stats/metrics.js";
 import { scoresOf } from "./scores.js";
 import { stackAndAnswer, viewTest } from "./stackings.js";
 import { describeStreams, type Look, looksOf } from "./stream-looks.js";
@@ -99,6 +99,7 @@ export async function ablate(
   const sets = [...new Set(plan.map(({ key }) => key))].map((key) => key.split("+"));
   const combinations = sets.map((names) => ({
     streams: names,
+    parameters: find(names, "calibrated")!.parts[0]!.parameters,
     stackings: byStacking((stacking) => withInterval(find(names, stacking)!.answers)),
   }));
   const effects = sets.flatMap((names) =>
@@ -120,6 +121,10 @@ export async function ablate(
   const result = {
     documents: whole.answers.length,
     folds: tested ? null : splits.length,
+    seconds: {
+      fitting: sum(viewings.map(({ seconds }) => seconds)),
+      stacking: sum(stacks.flatMap(({ parts }) => parts.map(({ seconds }) => seconds))),
+    },
     combinations,
     effects,
     ...describeStreams(Object.fromEntries(streams.map((name) => [name, looks(name)]))),

@@ -2,30 +2,33 @@ import type { Model } from "../model/model.js";
 import { BACKBONES, type BackboneName } from "../nn/backbones.js";
 import { input } from "../nn/graph.js";
 import type { Net } from "../nn/layers.js";
+import { mapValues } from "../nn/network.js";
 import { sum } from "../stats/metrics.js";
 
 export interface Parameters {
-  /** The numbers that each stream stores in the model's file. */
-  streams: Record<string, number>;
-  /** The weights of each pretrained network that the streams share. */
-  backbones: Record<string, number>;
+  /** All the numbers that each stream has learned, and a meta-classifier's under `meta`. */
+  learned: Record<string, number>;
+  /** The weights of each network that the streams stand on. */
+  pretrained: Record<string, number>;
+  /** A fine-tuned network replaces pretrained weights, so there this is an upper bound. */
+  total: number;
 }
 
-export function countParameters({ learned, streams }: Model): Parameters {
-  const named = Object.values(streams)
+export function countParameters(model: Pick<Model, "learned" | "streams" | "summary">): Parameters {
+  const learned = mapValues(model.streams, (_, name) =>
+    sum(Object.values(model.learned[name]!.state).map(({ data }) => data.length)),
+  );
+  for (const { parameters } of model.summary.runs.meta ?? []) learned.meta = parameters.total;
+  const backbones = Object.values(model.streams)
     .flatMap(({ extractor }) => Object.values(extractor))
     .map((value) => (value as { name?: string } | null)?.name ?? "")
     .filter((name): name is BackboneName => Object.hasOwn(BACKBONES, name));
-  return {
-    streams: Object.fromEntries(
-      Object.entries(learned).map(([name, { state }]) => [
-        name,
-        sum(Object.values(state).map(({ data }) => data.length)),
-      ]),
-    ),
-    backbones: Object.fromEntries([...new Set(named)].map((name) => [name, weightsOf(name)])),
-  };
+  for (const name of backbones) counts[name] ??= weightsOf(name);
+  const pretrained = Object.fromEntries(backbones.map((name) => [name, counts[name]!]));
+  return { learned, pretrained, total: sum([learned, pretrained].flatMap(Object.values)) };
 }
+
+const counts: Partial<Record<BackboneName, number>> = {};
 
 /** Lays the network out with no weights in it, and counts those that it asks for. */
 function weightsOf(name: BackboneName): number {

@@ -9,6 +9,7 @@ import { type Settings, streamsOf } from "../model/settings.js";
 import { fitStreams } from "../model/train.js";
 import { mapValues } from "../nn/network.js";
 import type { Answer } from "./evaluate.js";
+import { countParameters } from "./parameters.js";
 import type { Bench, Specimen } from "./trial.js";
 
 /** Streams that have been fitted, and what they say of documents that they were not fitted to. */
@@ -21,7 +22,8 @@ export async function viewTest(
   { train, test }: { train: Specimen[]; test: Specimen[] },
   settings: Settings,
   { executor, signal }: Bench,
-): Promise<Viewing> {
+): Promise<Viewing & { seconds: number }> {
+  const start = performance.now();
   const fitted = await fitStreams(train, settings, executor, { signal });
   const viewed = test.map((example) => ({
     example,
@@ -39,7 +41,7 @@ export async function viewTest(
     for (const [p, { into }] of pages.entries()) into[stream] = views[p]!;
   };
   await runAll("viewing", Object.entries(fitted.learned), look, executor, {});
-  return { fitted, test: viewed };
+  return { fitted, test: viewed, seconds: (performance.now() - start) / 1000 };
 }
 
 export const viewsJob: Job<
@@ -80,7 +82,7 @@ export async function stackAndAnswer(
   // Stacking needs only the streams' names, and their networks may be large.
   const learned = mapValues(fitted.learned, () => ({ state: {}, exemplars: {} }));
   const input = { fitted: { ...fitted, learned }, test, settings };
-  const { outcomes, ...rest } = await executor.run(stackJob, input, {
+  const { outcomes, streams, summary, seconds } = await executor.run(stackJob, input, {
     subject: "the stack",
     signal,
   });
@@ -88,12 +90,16 @@ export async function stackAndAnswer(
     ...outcome,
     source: test[i]!.example.source,
   }));
-  return { answers, ...rest };
+  const parameters = countParameters({ learned: fitted.learned, streams, summary }).total;
+  return { answers, streams, parameters, seconds };
 }
 
 export const stackJob: Job<
   Viewing & { settings: Settings },
-  { outcomes: Awaited<ReturnType<typeof rehearse>>[]; streams: Model["streams"]; seconds: number }
+  Pick<Model, "streams" | "summary"> & {
+    outcomes: Awaited<ReturnType<typeof rehearse>>[];
+    seconds: number;
+  }
 > = {
   name: "stack",
   async run({ fitted, test, settings }) {
@@ -101,6 +107,11 @@ export const stackJob: Job<
     const model = await assemble(fitted, settings);
     const outcomes = [];
     for (const document of test) outcomes.push(await rehearse(model, document));
-    return { outcomes, streams: model.streams, seconds: (performance.now() - start) / 1000 };
+    return {
+      outcomes,
+      streams: model.streams,
+      summary: model.summary,
+      seconds: (performance.now() - start) / 1000,
+    };
   },
 };

@@ -37,7 +37,7 @@ export async function tune(
   const candidates = combinations(grid).map((set) => ({
     set,
     settings: settingsWith(set),
-    folds: [] as (Scores & { seconds: number })[],
+    folds: [] as (Scores & { seconds: number; parameters: number })[],
     answers: [] as Answer[],
   }));
   const sharing = new Map<string, typeof candidates>();
@@ -64,12 +64,18 @@ export async function tune(
         ...read.specimens.filter(({ group }) => !groups.has(group)),
         ...read.validation,
       ];
-      const start = performance.now();
       const viewing = await viewTest({ train, test }, settings, bench);
-      const fitting = (performance.now() - start) / 1000;
       const score = async (candidate: (typeof alike)[number]) => {
-        const { answers, seconds } = await stackAndAnswer(viewing, candidate.settings, bench);
-        candidate.folds.push({ ...scoresOf(answers), seconds: fitting + seconds });
+        const { answers, seconds, parameters } = await stackAndAnswer(
+          viewing,
+          candidate.settings,
+          bench,
+        );
+        candidate.folds.push({
+          ...scoresOf(answers),
+          seconds: viewing.seconds + seconds,
+          parameters,
+        });
         candidate.answers = candidate.answers.concat(answers);
       };
       await runAll("stacking", alike, score, bench.executor, {});

@@ -1,8 +1,9 @@
 import type { Ablation } from "../ablate.js";
 import { BINS, LEAST_POWER } from "../stream-looks.js";
 import { answerSections, inHtmlOnly, nameAxis, shareAxis } from "./answers.js";
+import { timeSection } from "./model.js";
 import type { Chart, Report, Section } from "./report.js";
-import { counted, percent, points, pValue } from "./wording.js";
+import { counted, figure, percent, points, pValue } from "./wording.js";
 
 type Result = Ablation["result"];
 const SCALES = ["uncalibrated", "calibrated"] as const;
@@ -63,10 +64,11 @@ export function ablationReport({ result, answers }: Ablation, subject: string): 
         note: "Each combination has a stack of its own, with no early exit. Uncalibrated, the streams' outputs are stacked as they come.",
         charts: [chart],
         table: [
-          ["streams", ...stackings],
+          ["streams", ...stackings, "parameters"],
           ...combinations.map((row) => [
             nameOf(row.streams),
             ...Object.values(row.stackings).map(({ accuracy }) => percent(accuracy)),
+            figure(row.parameters),
           ]),
         ],
       },
@@ -108,6 +110,9 @@ export function ablationReport({ result, answers }: Ablation, subject: string): 
       },
       ...histogramSections(streams),
       ...inHtmlOnly(answerSections(answers), "with all streams calibrated"),
+      timeSection(
+        Object.entries(result.seconds).map(([step, seconds]) => [step, seconds, documents]),
+      ),
     ],
   };
 }

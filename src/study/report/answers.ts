@@ -105,9 +105,10 @@ function confusionSection({ confusion, perClass }: Metrics): Section[] {
   const side = names.length * (names.length > 20 ? 28 : 36);
   const matrix: Chart = (Plot) => ({
     width: room + side + 20,
-    height: 0.8 * room + side + 20,
+    height: 0.8 * room + side + 30,
     marginLeft: room,
-    marginBottom: 0.8 * room,
+    marginTop: 10,
+    marginBottom: 0.8 * room + 20,
     x: { ...axis, tickRotate: -45, label: "best guess" },
     y: { ...axis, label: "true class" },
     opacity: { type: "sqrt", domain: [0, 2] },

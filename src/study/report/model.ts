@@ -4,14 +4,14 @@ import { sum } from "../../stats/metrics.js";
 import type { Run } from "../../streams/stream.js";
 import { countParameters } from "../parameters.js";
 import type { Chart, Section } from "./report.js";
-import { counted, percentOrDash } from "./wording.js";
-
-const figure = (count: number) => count.toLocaleString("en");
+import { counted, figure, percentOrDash } from "./wording.js";
 
 /** What a model is made of, and how its networks' training went. */
 export function modelSections({ model, bytes }: Stored, title = "Model"): Section[] {
-  const { streams, backbones } = countParameters(model);
+  const { learned, pretrained, total } = countParameters(model);
   const { examples, streamAccuracy } = model.summary;
+  const order = model.cascades.balanced.stages.map(({ stream }) => stream);
+  const parts = [...new Set([...order, ...Object.keys(learned)])];
   return [
     {
       title,
@@ -21,17 +21,17 @@ export function modelSections({ model, bytes }: Stored, title = "Model"): Sectio
       htmlOnly: true,
       table: [
         ["part", "parameters", "held-out accuracy in training"],
-        ...model.cascades.balanced.stages.map(({ stream }) => [
-          stream,
-          figure(streams[stream]!),
-          percentOrDash(streamAccuracy[stream] ?? null),
+        ...parts.map((name) => [
+          name,
+          figure(learned[name]!),
+          percentOrDash(streamAccuracy[name] ?? null),
         ]),
-        ...Object.entries(backbones).map(([name, count]) => [
+        ...Object.entries(pretrained).map(([name, count]) => [
           `${name}, pretrained`,
           figure(count),
           "",
         ]),
-        ["all", figure(sum([streams, backbones].flatMap(Object.values))), ""],
+        ["all", figure(total), ""],
       ],
     },
     ...curveSection(model.summary.runs),

@@ -18,7 +18,7 @@ section > h2 { margin: 1rem 0 0.25rem; font-size: 1.2rem; }
 p { max-width: 48rem; margin: 0.25rem 0; }
 .summary { margin-top: 1rem; font-size: 1.1rem; }
 .note { color: var(--faint); }
-.table, .charts > * { max-width: 100%; overflow-x: auto; }
+.table, .charts > * { max-width: 100%; padding-bottom: 0.25rem; overflow: auto hidden; }
 table { margin-top: 0.75rem; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.2rem 0.75rem; border-bottom: 1px solid var(--rule); text-align: left; }
 th, td { overflow-wrap: break-word; vertical-align: top; }

@@ -2,7 +2,7 @@ import { mean } from "../../stats/metrics.js";
 import type { Tuning } from "../tune.js";
 import { answerSections, inHtmlOnly, shareAxis } from "./answers.js";
 import type { Chart, Report } from "./report.js";
-import { counted, percent, percentOrDash, pValue } from "./wording.js";
+import { counted, figure, percent, percentOrDash, pValue } from "./wording.js";
 
 const MAX_PLOTTED = 30;
 
@@ -39,6 +39,7 @@ export function tuneReport({ result, answers }: Tuning, subject: string): Report
     "accepted",
     "right, of accepted",
     "p",
+    "parameters",
     "seconds a fold",
   ];
   const rows = candidates.map((candidate, i) => [
@@ -50,6 +51,7 @@ export function tuneReport({ result, answers }: Tuning, subject: string): Report
     percent(candidate.coverage.mean),
     percentOrDash(candidate.acceptedAccuracy?.mean ?? null),
     i === 0 ? "" : pValue(candidate.againstBest.p),
+    figure(candidate.folds[0]!.parameters),
     mean(candidate.folds.map(({ seconds }) => seconds)).toFixed(1),
   ]);
   return {

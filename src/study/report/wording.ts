@@ -5,8 +5,10 @@ export const percentOrDash = (share: number | null) => (share === null ? "–" :
 
 export const between = (low: number, high: number) => `${percent(low)} to ${percent(high)}`;
 
+export const figure = (count: number) => count.toLocaleString("en");
+
 export const counted = (count: number, noun: string, plural = `${noun}s`) =>
-  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+  `${figure(count)} ${count === 1 ? noun : plural}`;
 
 /** A difference between shares, in points and with its sign. */
 export const points = (gain: number) => `${gain < 0 ? "−" : "+"}${Math.abs(100 * gain).toFixed(1)}`;
