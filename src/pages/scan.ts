@@ -1,4 +1,4 @@
-import { asError, PagesortError } from "../errors.js";
+import { asError, causeOf, PagesortError } from "../errors.js";
 import { openFile, type Source, sha256 } from "./formats/file.js";
 import type { Reader, Samples } from "./formats/reader.js";
 import { identify } from "./formats/signatures.js";
@@ -41,8 +41,8 @@ export async function openScan(source: Source, options: { password?: string } = 
   const close = () => {
     if (closed) return;
     closed = true;
-    reader?.close?.();
     file.close();
+    reader?.close?.();
   };
   /** Whatever a decoder throws is put down to the file. */
   const decoding = async <T>(what: string, work: () => T | Promise<T>): Promise<T> => {
@@ -50,6 +50,9 @@ export async function openScan(source: Source, options: { password?: string } = 
     try {
       return await work();
     } catch (error) {
+      if (/out of memory|allocation failed/i.test(causeOf(error))) {
+        throw asError(error, "TOO_LARGE", `${what} needs more memory than a page may take`);
+      }
       throw asError(error, "DAMAGED", `${what} is damaged`);
     }
   };
@@ -76,6 +79,7 @@ export async function openScan(source: Source, options: { password?: string } = 
       async sheet(number) {
         const what = pageName(number);
         const { size, render, band, text } = await decoding(what, () => sheet(indexOf(number)));
+        if (size) checkLimit(what, Math.max(size.width, size.height), "pixels on a side");
         return {
           size,
           render: (target) => decoding(what, () => render(target)),

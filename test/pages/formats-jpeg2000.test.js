@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { encodeHtj2k } from "../../src/pages/formats/jpeg2000/encode.js";
-import { decodeLevel } from "../../src/pages/formats/jpeg2000/open.js";
-import { seeded } from "../../src/stats/random.js";
+import { encodeHtj2k } from "../../dist/pages/formats/jpeg2000/encode.js";
+import { decodeLevel } from "../../dist/pages/formats/jpeg2000/open.js";
+import { seeded } from "../../dist/stats/random.js";
 import { pngPage } from "../support/pages.js";
-import { difference, fixture, read, withScan } from "../support/reading.js";
+import { difference, fixture, read, withPage, withScan } from "../support/reading.js";
 
 const samplesOf = (bytes) => withScan(bytes, (scan) => scan.samples(1));
 const png = await pngPage("letter", 1);
@@ -27,6 +27,37 @@ test("lossless HTJ2K keeps every sample, at any size, depth and number of channe
     fc.asyncProperty(shape, fc.constantFrom(Uint8Array, Uint16Array), fc.nat(), roundTrip),
     { seed: 1, numRuns: 25 },
   );
+});
+
+test("lossless HTJ2K keeps the extremes, and so needs a level", async () => {
+  const random = seeded(1);
+  for (const shade of [() => 0, () => (random() < 0.5 ? 0 : -1)]) {
+    for (const [Type, channels] of [
+      [Uint8Array, 1],
+      [Uint8Array, 3],
+      [Uint16Array, 3],
+    ]) {
+      const picture = {
+        width: 40,
+        height: 40,
+        channels,
+        data: new Type(1600 * channels).map(shade),
+      };
+      const back = await samplesOf(await encodeHtj2k(picture, { levels: 1 }));
+      expect(back.data.join()).toBe(picture.data.join());
+    }
+  }
+  await expect(encodeHtj2k(samples, { levels: 0 })).rejects.toMatchObject({ code: "BAD_OPTION" });
+});
+
+test("a page gives its own band, unless it had to be turned", async () => {
+  const bandOf = (bytes) => withPage(bytes, (page) => page.band(2));
+  const bytes = await encodeHtj2k(samples);
+  expect(await bandOf(bytes)).toEqual(await decodeLevel({ name: "a", bytes }, 2));
+  expect(
+    await bandOf(await encodeHtj2k({ ...samples, data: Uint8Array.from(samples.data).reverse() })),
+  ).toBeNull();
+  expect(await bandOf(png)).toBeNull();
 });
 
 test.each(["b-w", "grey16", "srgb", "rgb16"])("%s reads as its PNG does", async (space) => {
@@ -65,11 +96,11 @@ test("each coarser level takes fewer bytes, whatever the progression order", asy
 });
 
 test("a file with fewer levels gives its last", async () => {
-  for (const levels of [0, 1]) {
+  for (const levels of [1, 2]) {
     const bytes = await encodeHtj2k(samples, { levels });
     expect(await decodeLevel({ name: "a", bytes }, 3)).toMatchObject({
       level: levels,
-      width: 850 >> levels,
+      width: Math.ceil(850 / 2 ** levels),
     });
     expect(difference((await read(bytes)).grey, (await read(png)).grey)).toBeLessThan(1);
   }
@@ -82,8 +113,8 @@ test("packets that were lost are an error, not a grey page", async () => {
 });
 
 test("a code-block that cannot be decoded is an error too", async () => {
-  const bytes = Buffer.from(await encodeHtj2k(samples, { levels: 0 }));
+  const bytes = Buffer.from(await encodeHtj2k(samples, { levels: 1 }));
   bytes.fill(0, bytes.length - 3000, bytes.length - 2);
-  await expect(read(bytes)).rejects.toThrow(/code-block/);
+  await expect(read(bytes, { size: samples })).rejects.toThrow(/code-block/);
   await expect(samplesOf(bytes)).rejects.toThrow(/code-block/);
 });

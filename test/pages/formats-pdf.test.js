@@ -1,16 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { blankPng, lockedPdf, page, pngPage, scanPage, textPdf } from "../support/pages.js";
-import { read, withScan } from "../support/reading.js";
+import { linesOf, read, recall, withPage, withScan } from "../support/reading.js";
 
 const letter = page("letter", 1, { language: "deu" });
 const picture = await pngPage("letter", 1, { dpi: 50 });
 const scanWith = (over) => scanPage(picture, { dpi: 50, over });
 const STAMP = "BT /Courier 9 Tf 400 20 Td (RECEIVED 12 MAY ABC0001234) Tj ET";
-const linesOf = (words) => {
-  const lines = [];
-  for (const { text, line } of words) lines[line] = [...(lines[line] ?? []), text];
-  return lines.map((line) => line.join(" ")).join("\n");
-};
 
 describe("text layer", () => {
   test("gives each word, line by line, where it stands", async () => {
@@ -51,6 +46,18 @@ describe("text layer", () => {
       expect((await read(textPdf([{ ...letter, content }]))).words).toBeNull();
     }
   });
+});
+
+test("OCR reads a scan whose text layer is a stamp or garbage", async () => {
+  const { text, content } = page("letter", 2);
+  const scan = await pngPage("letter", 2);
+  const garbage = content.replace(/\(.*\)/g, (line) => line.replace(/\w/g, "#"));
+  for (const over of [STAMP, `3 Tr ${garbage}`]) {
+    await withPage(textPdf([await scanPage(scan, { over })]), async (scanned) => {
+      expect(await scanned.hasText()).toBe(false);
+      expect(recall(await scanned.words(), text)).toBeGreaterThan(0.9);
+    });
+  }
 });
 
 describe("a page that comes out white", () => {

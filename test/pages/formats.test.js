@@ -1,87 +1,19 @@
 import { createHash } from "node:crypto";
-import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ImageMagick, initializeImageMagick } from "@imagemagick/magick-wasm";
 import sharp from "sharp";
-import { afterAll, describe, expect, test } from "vitest";
-import { PagesortError } from "../../src/errors.js";
-import { encodeHtj2k } from "../../src/pages/formats/jpeg2000/encode.js";
-import { hashSource, openScan } from "../../src/pages/scan.js";
-import { seeded } from "../../src/stats/random.js";
-import { page, pngPage, scanPdf, textPdf, tiff } from "../support/pages.js";
-import { difference, fixture, read, withScan } from "../support/reading.js";
+import { describe, expect, test } from "vitest";
+import { hashSource, openScan } from "../../dist/pages/scan.js";
+import { scratch } from "../support/command.js";
+import { FILES, png } from "../support/formats.js";
+import { page, pngPage, textPdf, tiff } from "../support/pages.js";
+import { difference, read, withScan } from "../support/reading.js";
 
-const folder = mkdtempSync(join(tmpdir(), "pagesort-"));
-afterAll(() => rmSync(folder, { recursive: true }));
-await initializeImageMagick(
-  readFileSync(createRequire(import.meta.url).resolve("@imagemagick/magick-wasm/magick.wasm")),
-);
-
-const png = await pngPage("invoice", 1, { dpi: 24 });
+const folder = scratch();
 const [width, height] = [204, 264];
 const from = () => sharp(png);
-const jpeg = await from().toColourspace("b-w").jpeg({ quality: 95 }).toBuffer();
-const htj2k = await encodeHtj2k(await withScan(png, (scan) => scan.samples(1)));
-const ink = await from().extractChannel(0).negate().toBuffer();
-const black = await from().linear(0, 0).png().toBuffer();
-const scanStart = jpeg.indexOf("\xff\xda", 0, "latin1");
-const oldStyleJpeg = async () => {
-  const fields = (at) => ({ 259: 6, 513: at, 514: jpeg.length });
-  const { length } = await tiff([png], fields(0));
-  const wrapper = await tiff([png], fields(length));
-  return Buffer.concat([wrapper, jpeg]);
-};
 
-const FILES = {
-  "grey PNG": ["png", png],
-  "16-bit PNG": ["png", await from().toColourspace("rgb16").png().toBuffer()],
-  "palette PNG": ["png", await from().png({ colours: 256 }).toBuffer()],
-  "PNG with its ink in alpha": ["png", await sharp(black).joinChannel(ink).png().toBuffer()],
-  JPEG: ["jpeg", jpeg],
-  "CMYK JPEG": ["jpeg", await from().toColourspace("cmyk").jpeg({ quality: 95 }).toBuffer(), 4],
-  "JPEG with stray bytes": [
-    "jpeg",
-    Buffer.concat([jpeg.subarray(0, scanStart), Buffer.alloc(2), jpeg.subarray(scanStart)]),
-  ],
-  "sideways JPEG with a tag": [
-    "jpeg",
-    await sharp(await from().rotate(-90).toBuffer())
-      .withMetadata({ orientation: 6 })
-      .jpeg({ quality: 95 })
-      .toBuffer(),
-  ],
-  WebP: ["webp", await from().webp({ lossless: true }).toBuffer()],
-  TIFF: ["tiff", await tiff([png])],
-  "tiled BigTIFF": [
-    "tiff",
-    await from().tiff({ bigtiff: true, tile: true, compression: "lzw" }).toBuffer(),
-  ],
-  "TIFF where zero is white": ["tiff", await tiff([ink], { 262: 0 })],
-  "sideways TIFF with a tag": [
-    "tiff",
-    await tiff([await from().rotate(-90).toBuffer()], { 274: 6 }),
-  ],
-  "JPEG in TIFF": ["tiff", await from().tiff({ quality: 95 }).toBuffer()],
-  "old-style JPEG in TIFF": ["tiff", await oldStyleJpeg()],
-  BMP: ["bmp", ImageMagick.read(png, (image) => image.write("BMP", (data) => Buffer.from(data)))],
-  HEIC: ["heif", fixture("page.heic")],
-  HTJ2K: ["jpeg2000", Buffer.from(htj2k)],
-  "tiled, layered JP2": ["jpeg2000", fixture("archival.jp2")],
-  "JPEG 2000 in CPRL order": ["jpeg2000", fixture("components-first.j2c")],
-  "16-bit JP2": ["jpeg2000", fixture("grey16.jp2")],
-  "JP2 that changes its order": ["jpeg2000", fixture("reordered.jp2")],
-  "PDF of a scan": ["pdf", await scanPdf([png], { dpi: 300 })],
-};
-const files = Object.entries(FILES).map(([name, [format, bytes, tolerance = 1.5]]) => ({
-  name,
-  format,
-  bytes,
-  tolerance,
-}));
-
-describe.each(files)("$name", ({ format, bytes, tolerance }) => {
+describe.each(FILES)("$name", ({ format, bytes, tolerance }) => {
   test("is known by its bytes, and reads as the same upright page", async () => {
     for (const size of [
       { width: 96, height: 128 },
@@ -138,7 +70,7 @@ describe("TIFF", () => {
 
   test("pages of different sizes are cut out with their data as it was", async () => {
     const receipt = await pngPage("receipt", 1, { dpi: 30 });
-    const whole = await tiff([png, receipt, black]);
+    const whole = await tiff([png, receipt, await from().negate().toBuffer()]);
     const part = await withScan(whole, (scan) => scan.cut([2, 1]));
     expect(await withScan(part, (scan) => scan.pageCount)).toBe(2);
     expect(await read(part)).toEqual(await read(whole, { page: 2 }));
@@ -166,13 +98,20 @@ describe("plain text", () => {
     expect(lines(result)).toEqual(["0 Grüße", "0 aus", "1 Lübeck"]);
   });
 
+  test("in UTF-16 is read by its byte order mark", async () => {
+    const little = Buffer.from("\ufeffGrüße aus\r\nLübeck", "utf16le");
+    for (const bytes of [little, Buffer.from(little).swap16()]) {
+      expect(lines(await read(bytes, { name: "a.txt" }))).toEqual(["0 Grüße", "0 aus", "1 Lübeck"]);
+    }
+  });
+
   test("is not taken for a picture that starts with the same letters", async () => {
     expect((await read(Buffer.from("BMW invoice, see %PDF-1.4"), { name: "a.txt" })).format).toBe(
       "text",
     );
   });
 
-  test.each(["latin1", "utf16le"])("in %s is refused, not misread", async (encoding) => {
+  test.each(["latin1", "utf16le"])("in unmarked %s is refused, not misread", async (encoding) => {
     await expect(read(Buffer.from("Grüße", encoding), { name: "a.txt" })).rejects.toThrow(/UTF-8/);
   });
 });
@@ -196,64 +135,13 @@ describe("bad input", () => {
   test.each(["grey PNG", "HTJ2K", "tiled, layered JP2", "16-bit JP2"])(
     "%s with a hole in it is damaged",
     async (name) => {
-      const bytes = Buffer.from(FILES[name][1]);
+      const bytes = Buffer.from(FILES.find((file) => file.name === name).bytes);
       bytes.fill(0, (bytes.length * 0.15) >> 0, (bytes.length * 0.9) >> 0);
       await expect(read(bytes)).rejects.toMatchObject({
         code: expect.stringMatching(/DAMAGED|TRUNCATED/),
       });
     },
   );
-
-  test("files past a limit are refused", async () => {
-    const path = join(folder, "sparse");
-    writeFileSync(path, png);
-    truncateSync(path, 2e9 + 1);
-    const dot = await from().resize(1, 1).toBuffer();
-    const wide = Buffer.from(htj2k);
-    for (const at of [8, 12, 24, 28]) wide.writeUInt32BE(30000, at);
-    for (const [attempt, limit] of [
-      [() => open(path), "bytes in a file"],
-      [() => read(Buffer.alloc(1e7 + 1, "a"), { name: "a.txt" }), "bytes of plain text"],
-      [async () => read(await tiff(Array(20001).fill(dot))), "pages"],
-      [
-        async () => read(await tiff([png], { 256: 30000, 257: 30000, 278: 30000 })),
-        "pixels on a page",
-      ],
-      [() => read(wide), "pixels on a page"],
-    ]) {
-      await expect(attempt()).rejects.toMatchObject({
-        code: "TOO_LARGE",
-        message: expect.stringContaining(limit),
-      });
-    }
-  });
-
-  test("1,000 seeded mutations each give a page or a clear error", async () => {
-    const random = seeded(1);
-    const below = (limit) => Math.floor(random() * limit);
-    const originals = [
-      ...files.map(({ bytes }) => bytes),
-      textPdf([{ ...page("receipt"), height: 90 }]),
-    ];
-    const outcomes = { read: 0, refused: 0 };
-    for (let i = 0; i < 1000; i++) {
-      const bytes = Buffer.from(originals[i % originals.length]);
-      for (let edits = 1 + below(4); edits > 0; edits--) {
-        const at = [below(200), bytes.length - 1 - below(200), below(bytes.length)][below(3)];
-        bytes.fill([0, 255, below(256)][below(3)], at, Math.min(bytes.length, at + 2 ** below(5)));
-      }
-      try {
-        expect((await read(bytes)).grey.data.length).toBe(96 * 128);
-        outcomes.read++;
-      } catch (error) {
-        expect(error, `mutation ${i}`).toBeInstanceOf(PagesortError);
-        expect(error.message).toContain("scan.bin");
-        outcomes.refused++;
-      }
-    }
-    expect(Math.min(outcomes.read, outcomes.refused)).toBeGreaterThan(100);
-    for (const { bytes } of files) expect((await read(bytes)).size).toEqual({ width, height });
-  });
 });
 
 test("a path, bytes and text hash alike, with or without a decoder", async () => {

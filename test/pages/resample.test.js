@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { framed, halve, resample } from "../../src/pages/resample.js";
+import { framed, halve, resample } from "../../dist/pages/resample.js";
 import { difference } from "../support/reading.js";
 
 const side = fc.integer({ min: 1, max: 70 });

@@ -90,10 +90,14 @@ export async function scanPdf(pictures, options) {
   return textPdf(await Promise.all(pictures.map((picture) => scanPage(picture, options))));
 }
 
-/** A grey TIFF of one picture a page, of any sizes. `fields` adds or replaces `{ tag: value }`. */
+/**
+ * A grey TIFF of one picture a page, of any sizes. `fields` adds or replaces `{ tag: value }`.
+ * A picture may come compressed already, as `{ width, height, strip }`.
+ */
 export async function tiff(pictures, fields = {}) {
   const strips = new Map();
   for (const picture of new Set(pictures)) {
+    if (picture.strip) continue;
     const grey = sharp(picture).toColourspace("b-w").raw();
     const { data, info } = await grey.toBuffer({ resolveWithObject: true });
     strips.set(picture, { ...info, strip: deflateSync(data) });
@@ -101,7 +105,7 @@ export async function tiff(pictures, fields = {}) {
   const parts = [Buffer.from("II*\0\x08\0\0\0", "latin1")];
   let offset = 8;
   pictures.forEach((picture, index) => {
-    const { width, height, strip } = strips.get(picture);
+    const { width, height, strip } = strips.get(picture) ?? picture;
     const own = { 256: width, 257: height, 258: 8, 259: 8, 262: 1, 273: 0, 278: height };
     const entries = Object.entries({ ...own, 279: strip.length, ...fields });
     const directory = Buffer.alloc(6 + 12 * entries.length);

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { openScan } from "../../src/pages/scan.js";
+import { lazyPage } from "../../dist/pages/lazy-page.js";
+import { openScan } from "../../dist/pages/scan.js";
 
 export const fixture = (name) =>
   readFileSync(new URL(`../fixtures/formats/${name}`, import.meta.url));
@@ -12,6 +13,27 @@ export async function withScan(bytes, use, { name = "scan.bin", password } = {})
   } finally {
     scan.close();
   }
+}
+
+/** Lends `use` the first page of these bytes, as streams see it. */
+export function withPage(bytes, use, reading = {}) {
+  const whole = { languages: ["eng"], ocr: "lines", turn: true, ...reading };
+  return withScan(bytes, async (scan) => use(lazyPage(await scan.sheet(1), 1, whole)));
+}
+
+/** Words as text, a line each. */
+export const linesOf = (words) => {
+  const lines = [];
+  for (const { text, line } of words) lines[line] = [...(lines[line] ?? []), text];
+  return lines.map((line) => line.join(" ")).join("\n");
+};
+
+/** The share of the words of `text` that were read exactly. */
+export function recall(words, text) {
+  const found = words.map((word) => word.text);
+  const take = (word) => found.includes(word) && found.splice(found.indexOf(word), 1);
+  const expected = text.match(/\S+/g);
+  return expected.filter(take).length / expected.length;
 }
 
 /** One page's size, its words, and its pixels at `size`. */

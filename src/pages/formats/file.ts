@@ -86,6 +86,13 @@ export function tail(file: File, length: number): Buffer {
   return file.read(start, file.size - start);
 }
 
+/** Fills `target` from `offset` on, with no second copy of it all. */
+export function copyInto(target: Uint8Array, file: File, offset: number): void {
+  for (let done = 0; done < target.length; done += CHUNK) {
+    target.set(file.read(offset + done, Math.min(CHUNK, target.length - done)), done);
+  }
+}
+
 export function sha256(file: File): string {
   const hash = createHash("sha256");
   for (let offset = 0; offset < file.size; offset += CHUNK) {

@@ -1,10 +1,12 @@
 // Formats of one picture. Each is checked to be whole before any decoder sees it.
+import { checkLimit } from "../limits.js";
 import { cutShort, type File } from "./file.js";
 import type { Open } from "./reader.js";
 
 function opener(isWhole: (bytes: Buffer) => boolean, rare?: "BMP" | "HEIC"): Open {
   return (file: File) => {
     if (file.size < 20) throw cutShort(file.name);
+    checkLimit(file.name, file.size, "bytes in one picture");
     const bytes = file.read(0, file.size);
     if (!isWhole(bytes)) throw cutShort(file.name);
     const sheet = async () =>

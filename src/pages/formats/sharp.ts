@@ -12,8 +12,10 @@ sharp.concurrency(Number(process.env.PAGESORT_THREADS) || 1);
 const HARMLESS = /extraneous bytes before marker 0x(?!d[0-7])|Invalid SOS parameters|unknown JFIF/;
 
 /** Runs `use` on the image. Any other warning is an error, since it leaves pixels made up. */
-async function withImage<T>(bytes: Uint8Array, use: (image: Sharp) => Promise<T>): Promise<T> {
-  const options = { autoOrient: true, limitInputPixels: false, ignoreIcc: true };
+async function withImage<T>(bytes: Buffer, use: (image: Sharp) => Promise<T>): Promise<T> {
+  // libvips allows a TIFF 50 MB, less than some scanners put in one strip. Our own limits hold.
+  const unlimited = /^(II|MM)/.test(bytes.toString("latin1", 0, 2));
+  const options = { autoOrient: true, limitInputPixels: false, ignoreIcc: true, unlimited };
   try {
     return await use(sharp(bytes, options));
   } catch (error) {
@@ -44,6 +46,9 @@ export async function sharpPicture(name: string, bytes: Buffer, aspect = 1): Pro
   const inSpace = (image: Sharp, space: string) =>
     channels < metadata.channels ? image.extractChannel(0) : image.toColourspace(space);
   checkLimit(name, stored.width * stored.height, "pixels on a page");
+  if (metadata.isProgressive || metadata.format === "webp") {
+    checkLimit(name, stored.width * stored.height, "pixels decoded at once");
+  }
   const tall = orientation > 4 ? 1 / aspect : aspect;
   const size = {
     width: Math.round(stored.width * Math.max(1, 1 / tall)),

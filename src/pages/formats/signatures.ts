@@ -38,7 +38,8 @@ export function identify(file: File, source: Source): Format {
   const head = file.read(0, Math.min(file.size, 1024)).toString("latin1");
   const known = FORMATS.find(({ signature }) => signature.test(head));
   if (known) return known;
-  if (/\.txt$/i.test("path" in source ? source.path : source.name)) return TEXT;
+  if ([source.name, "path" in source ? source.path : ""].some((name) => /\.txt$/i.test(name)))
+    return TEXT;
   // Mail and web servers leave lines before the header, and every PDF viewer forgives them.
   if (/%PDF-\d/.test(head) && !head.startsWith("PK")) return PDF;
   throw new PagesortError("UNSUPPORTED", `${file.name} is not in a format that pagesort reads`);

@@ -22,12 +22,17 @@ export function openText(file: File): Reader {
 
 function decode(file: File): string {
   const bytes = file.read(0, file.size);
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
   try {
-    if (bytes.includes(0)) throw new Error("it holds a null byte");
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    if (text.includes("\0")) throw new Error("it holds a null character");
+    return text;
   } catch (cause) {
     const remedy = "save it as UTF-8";
-    throw new PagesortError("UNSUPPORTED", `${file.name} is not UTF-8 text`, { remedy, cause });
+    throw new PagesortError("UNSUPPORTED", `${file.name} is not UTF-8 or marked UTF-16 text`, {
+      remedy,
+      cause,
+    });
   }
 }
 

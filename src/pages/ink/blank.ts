@@ -6,8 +6,8 @@ import { findMarks, heightOf, type Mark, widthOf } from "./marks.js";
 /** Punch holes lie within this share of the page from its edge. */
 const MARGIN = 0.13;
 /** A stretch of this many pixels is busy if `BUSY` of them differ in texture by `CONTRAST`. */
-const [STRETCH, BUSY, CONTRAST] = [16, 6, 40];
-const ENOUGH_STRETCHES = 8;
+const [STRETCH, BUSY, CONTRAST] = [32, 14, 32];
+const ENOUGH_STRETCHES = 6;
 
 /**
  * Whether a glance shows print beyond doubt, so that no ink need be found. It counts mixed second

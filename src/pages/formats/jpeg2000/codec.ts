@@ -1,5 +1,6 @@
 // What Cornerstone's builds of OpenJPH and OpenJPEG share. Both report faults only by printing.
 import { causeOf } from "../../../errors.js";
+import { MOST_HEAP_KEPT } from "../../limits.js";
 
 export interface Decoder {
   getEncodedBuffer(length: number): Uint8Array;
@@ -9,7 +10,9 @@ export interface Decoder {
 }
 
 /** Gives a function that runs work on the module, and throws if the module complained. */
-export function codec<Module>(load: () => (printers: object) => Promise<Module>) {
+export function codec<Module extends { HEAPU8: Uint8Array }>(
+  load: () => (printers: object) => Promise<Module>,
+) {
   let loading: Promise<Module> | undefined;
   let complaints: string[] = [];
   const print = (line: string) => {
@@ -22,6 +25,7 @@ export function codec<Module>(load: () => (printers: object) => Promise<Module>)
     try {
       const result = work(module);
       if (complaints.length > 0) throw new Error();
+      if (module.HEAPU8.length > MOST_HEAP_KEPT) loading = undefined;
       return result;
     } catch (error) {
       // After a fault its memory cannot be trusted with the next file.

@@ -1,4 +1,4 @@
-import { asError } from "../../../errors.js";
+import { asError, PagesortError } from "../../../errors.js";
 import { openFile } from "../file.js";
 import type { Samples } from "../reader.js";
 import { MARKER, readCodestream, withComponents, writeCodestream } from "./codestream.js";
@@ -15,6 +15,8 @@ export async function encodeHtj2k(
   { step, levels = 5 }: { step?: number; levels?: number } = {},
 ): Promise<Uint8Array> {
   const { data, width, height, channels } = samples;
+  // With no level, OpenJPH has a bit too few for black, and writes it as grey.
+  if (!(levels >= 1)) throw new PagesortError("BAD_OPTION", "HTJ2K needs at least one level");
   try {
     if (channels === 1 || data instanceof Uint8Array) {
       return await encodeHighThroughput(samples, levels, step);

@@ -21,10 +21,19 @@ export function hasLevels(stream: Codestream): boolean {
   return plain && !layeredHt && greyComponents(stream).every(isFull);
 }
 
-/** Checks every packet's length, and gives a function that decodes a level, or the last there is. */
-export function levelDecoder(file: File, stream: Codestream): (level: number) => Promise<Band> {
+/** Checks every packet's length, and gives a function that decodes one component at one level. */
+export function componentDecoder(file: File, stream: Codestream) {
   const tiles = stream.tiles.map((tile) => readPackets(file, stream, tile));
   const decode = stream.coding.highThroughput ? decodeHighThroughput : decodePart1;
+  return async (component: number, level: number) => {
+    const part = extract(file, stream, tiles, component, stream.coding.levels - level);
+    return { decoded: await decode(part, level), length: part.length };
+  };
+}
+
+/** Gives a function that decodes a level as grey, or the last level that there is. */
+export function levelDecoder(file: File, stream: Codestream): (level: number) => Promise<Band> {
+  const decode = componentDecoder(file, stream);
   return async (wanted) => {
     const level = Math.min(wanted, stream.coding.levels);
     const scale = 2 ** level;
@@ -34,8 +43,8 @@ export function levelDecoder(file: File, stream: Codestream): (level: number) =>
     const planes: Uint8Array[] = [];
     let bytes = 0;
     for (const component of greyComponents(stream)) {
-      const part = extract(file, stream, tiles, component, stream.coding.levels - level);
-      const plane = toBytes(await decode(part, level), stream.components[component]!.depth);
+      const { decoded, length } = await decode(component, level);
+      const plane = toBytes(decoded, stream.components[component]!.depth);
       // With an offset from the grid's origin, OpenJPEG's binding may add a column and a row.
       if (plane.length !== width * height) {
         const { width: stride, height: rows } = atLevel(stream, level);
@@ -45,7 +54,7 @@ export function levelDecoder(file: File, stream: Codestream): (level: number) =>
         }
       }
       planes.push(plane.subarray(0, width * height));
-      bytes += part.length;
+      bytes += length;
     }
     // A band's sample stands on the first of the pixels that it sums up, not in their middle.
     const edge = (origin: number) => (origin - 0.5) / scale + 0.5 - Math.ceil(origin / scale);
@@ -94,9 +103,13 @@ function toBytes(decoded: Uint8Array, depth: number): Uint8Array {
   return new Uint8Array(bytes.buffer);
 }
 
-function interleave(planes: Uint8Array[]): Uint8Array {
-  if (planes.length === 1) return planes[0]!;
-  const samples = new Uint8Array(planes.length * planes[0]!.length);
+export function interleave<Plane extends Uint8Array | Uint16Array>(planes: Plane[]): Plane {
+  const first = planes[0]!;
+  if (planes.length === 1) return first;
+  const length = planes.length * first.length;
+  const samples = (
+    first instanceof Uint8Array ? new Uint8Array(length) : new Uint16Array(length)
+  ) as Plane;
   planes.forEach((plane, channel) => {
     for (let i = 0; i < plane.length; i++) samples[i * planes.length + channel] = plane[i]!;
   });

@@ -32,6 +32,7 @@ export function openJpeg2000(file: File): Reader {
     band: decode,
     text: async () => null,
     async samples() {
+      checkLimit(file.name, size.width * size.height * stream.components.length, "samples copied");
       // This refuses the damage that the codecs would pass over.
       await decode(0);
       return (await readSamples(file, stream)) ?? (await rarePicture(file, stream)).samples();
@@ -48,6 +49,7 @@ async function rarePicture(file: File, stream: Codestream): Promise<Picture> {
   };
   if (x0 || y0 || components.every(({ dx, dy }) => dx * dy > 1)) refuse("on an unusual grid");
   checkLimit(file.name, width * height, "pixels decoded at once");
+  checkLimit(file.name, file.size, "bytes in one picture");
   const bytes = file.read(0, file.size);
   const { magickPicture } = await import("../magick.js");
   const picture = await magickPicture(file.name, bytes, stream.start === 0 ? "J2K" : "JP2");

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { codec, type Decoder, decodeWith } from "./codec.js";
 
 interface OpenJpeg {
+  HEAPU8: Uint8Array;
   J2KDecoder: new () => Decoder & { decodeSubResolution(level: number, layers: number): void };
 }
 

@@ -3,6 +3,7 @@ import type { Samples } from "../reader.js";
 import { codec, type Decoder, decodeWith } from "./codec.js";
 
 interface OpenJph {
+  HEAPU8: Uint8Array;
   HTJ2KDecoder: new () => Decoder & { decodeSubResolution(level: number): void };
   HTJ2KEncoder: new () => {
     getDecodedBuffer(frame: object): Uint8Array;

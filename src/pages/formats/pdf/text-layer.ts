@@ -10,7 +10,7 @@ export function textLayer(pdfium: Pdfium, page: number): Word[] | null {
 
 function readWords(pdfium: Pdfium, page: number): { words: Word[]; unmapped: number } {
   const display = displayer(pdfium, page);
-  const text = pdfium.FPDFText_LoadPage(page);
+  const text = loadUpright(pdfium, page);
   const words: Word[] = [];
   let unmapped = 0;
   let line = 0;
@@ -43,6 +43,25 @@ function readWords(pdfium: Pdfium, page: number): { words: Word[]; unmapped: num
   pdfium.FPDFText_ClosePage(text);
   for (const each of words) each.text = each.text.normalize("NFC");
   return { words, unmapped };
+}
+
+/** PDFium orders text as the page is displayed, so one that is shown turned is set right for it. */
+function loadUpright(pdfium: Pdfium, page: number): number {
+  const text = pdfium.FPDFText_LoadPage(page);
+  const count = pdfium.FPDFText_CountChars(text);
+  const votes = [0, 0, 0, 0];
+  for (let i = 0; i < count; i += Math.ceil(count / 50)) {
+    if (pdfium.FPDFText_IsGenerated(text, i) === 1) continue;
+    votes[-Math.round(pdfium.FPDFText_GetCharAngle(text, i) / (Math.PI / 2)) & 3]!++;
+  }
+  const shown = pdfium.FPDFPage_GetRotation(page);
+  const upright = votes.findIndex((own) => own > 0.8 * votes.reduce((a, b) => a + b));
+  if (upright < 0 || upright === shown) return text;
+  pdfium.FPDFText_ClosePage(text);
+  pdfium.FPDFPage_SetRotation(page, upright);
+  const ordered = pdfium.FPDFText_LoadPage(page);
+  pdfium.FPDFPage_SetRotation(page, shown);
+  return ordered;
 }
 
 /** Maps two opposite corners in a page's own coordinates to a box on the page as displayed. */

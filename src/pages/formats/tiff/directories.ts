@@ -1,6 +1,6 @@
 // The container of TIFF 6.0 and BigTIFF: a chain of directories of fields, one directory a picture.
-import { checkLimit } from "../../limits.js";
-import type { File } from "../file.js";
+import { checkLimit, type LIMITS } from "../../limits.js";
+import { copyInto, cutShort, type File } from "../file.js";
 
 interface Field {
   type: number;
@@ -8,10 +8,16 @@ interface Field {
   /** In the file's byte order. */
   bytes(): Buffer;
 }
+interface Block {
+  offset: number;
+  length: number;
+}
 export type Directory = Map<number, Field>;
 
 /** Bytes a value, by field type. */
 const WIDTHS = [0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8];
+/** More strips or tiles than any page within the limits has. */
+const MOST_VALUES = 2 ** 22;
 const [LONG, RATIONAL, LONG8] = [4, 5, 16];
 /** Fields of offsets, each with its field of lengths: strips, tiles and an old-style JPEG. */
 const BLOCKS = new Map([
@@ -68,6 +74,7 @@ export function readTiff(file: File) {
   function numbers(directory: Directory, tag: number): number[] {
     const field = directory.get(tag);
     if (!field) return [];
+    if (field.count > MOST_VALUES) throw new Error("a field is too long");
     const bytes = field.bytes();
     const width = WIDTHS[field.type]!;
     return Array.from({ length: field.count }, (_, i) =>
@@ -77,15 +84,21 @@ export function readTiff(file: File) {
     );
   }
 
-  /** Where the data lies that a field points at, as [offset, length]. Null for a plain field. */
-  function blocks(directory: Directory, tag: number): [number, number][] | null {
+  /** Where the data lies that a field points at. Null for a plain field. */
+  function blocks(directory: Directory, tag: number): Block[] | null {
     if (JPEG_TABLES.includes(tag)) {
       const codes = (offset: number) => file.read(offset, 16).reduce((sum, n) => sum + n, 16);
-      return numbers(directory, tag).map((at) => [at, tag === 519 ? 64 : codes(at)]);
+      return numbers(directory, tag).map((offset) => ({
+        offset,
+        length: tag === 519 ? 64 : codes(offset),
+      }));
     }
     if (!BLOCKS.has(tag)) return null;
     const lengths = numbers(directory, BLOCKS.get(tag)!);
-    return numbers(directory, tag).map((at, i) => [at, lengths[i] ?? Math.max(0, file.size - at)]);
+    return numbers(directory, tag).map((offset, i) => ({
+      offset,
+      length: lengths[i] ?? Math.max(0, file.size - offset),
+    }));
   }
 
   /** The offset of each directory in the chain. One whose data passes the file's end throws. */
@@ -96,8 +109,8 @@ export function readTiff(file: File) {
       checkLimit(file.name, offsets.add(at).size, "pages");
       const { directory, next } = directoryAt(at);
       for (const tag of [273, 324]) {
-        for (const [offset, length] of blocks(directory, tag)!) {
-          if (offset + length > file.size) file.read(offset, length);
+        for (const { offset, length } of blocks(directory, tag)!) {
+          if (offset + length > file.size) throw cutShort(file.name);
         }
       }
       at = next;
@@ -106,14 +119,15 @@ export function readTiff(file: File) {
   }
 
   /** A new file of these directories, with their compressed data copied as it is. */
-  function write(directories: Directory[]): Buffer {
+  function write(directories: Directory[], limit: keyof typeof LIMITS): Buffer {
     let link = Buffer.alloc(word);
-    const parts = [file.read(0, word), link];
+    // Blocks stay in the file until the end, so that they are in memory only once.
+    const parts: (Buffer | Block)[] = [file.read(0, word), link];
     let size = 2 * word;
-    const append = (...pieces: Buffer[]) => {
+    const append = (...pieces: typeof parts) => {
       const start = size;
       for (const piece of pieces) size += piece.length;
-      checkLimit(file.name, size, "bytes in a file");
+      checkLimit(file.name, size, limit);
       parts.push(...pieces);
       return start;
     };
@@ -125,7 +139,7 @@ export function readTiff(file: File) {
       const tags = [...directory.keys()].filter((tag) => !LEFT_OUT.has(tag)).sort((a, b) => a - b);
       const entries = tags.map((tag) => {
         const field = directory.get(tag)!;
-        const moved = blocks(directory, tag)?.map((block) => append(file.read(...block)));
+        const moved = blocks(directory, tag)?.map((block) => append(block));
         const type = moved ? (big ? LONG8 : LONG) : field.type;
         const bytes = moved ? pack(moved, word) : field.bytes();
         const value = bytes.length > word ? pack([aligned(bytes)], word) : bytes;
@@ -135,7 +149,14 @@ export function readTiff(file: File) {
       pack([aligned(pack([tags.length], counter), Buffer.concat(entries), next)], word).copy(link);
       link = next;
     }
-    return Buffer.concat(parts);
+    const whole = Buffer.allocUnsafe(size);
+    let at = 0;
+    for (const part of parts) {
+      if (part instanceof Uint8Array) whole.set(part, at);
+      else copyInto(whole.subarray(at, at + part.length), file, part.offset);
+      at += part.length;
+    }
+    return whole;
   }
 
   return { chain, directory: (offset: number) => directoryAt(offset).directory, numbers, write };

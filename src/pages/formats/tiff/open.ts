@@ -1,10 +1,13 @@
+import { checkLimit } from "../../limits.js";
 import type { File } from "../file.js";
 import type { Reader } from "../reader.js";
 import { sharpPicture } from "../sharp.js";
 import { readTiff } from "./directories.js";
 
 const [SUBFILE_TYPE, COMPRESSION, X_RESOLUTION, Y_RESOLUTION] = [254, 259, 282, 283];
-const OLD_STYLE_JPEG = 6;
+const [WIDTH, HEIGHT, PHOTOMETRIC, CHANNELS] = [256, 257, 262, 277];
+const [STRIP_ROWS, PLANAR, TILE_WIDTH, TILE_ROWS] = [278, 284, 322, 323];
+const [OLD_STYLE_JPEG, YCBCR, IN_PLANES] = [6, 6, 2];
 /** The bits of a subfile's type that mark a thumbnail or a transparency mask. */
 const NOT_A_PAGE = 0b101;
 
@@ -21,14 +24,24 @@ export function openTiff(file: File): Reader {
     pageCount: pages.length,
     async sheet(index) {
       const page = directory(index);
-      const ratio = tiff.numbers(page, X_RESOLUTION)[0]! / tiff.numbers(page, Y_RESOLUTION)[0]!;
+      const field = (tag: number) => tiff.numbers(page, tag)[0] ?? 0;
+      checkLimit(file.name, pixelsAtOnce(field), "pixels decoded at once");
+      const ratio = field(X_RESOLUTION) / field(Y_RESOLUTION);
       // No fax mode is further from square than 4 to 1: anything else is a wrong or missing field.
       const aspect = ratio > 0.2 && ratio < 5 ? ratio : 1;
-      const bytes = tiff.write([page]);
-      return tiff.numbers(page, COMPRESSION)[0] === OLD_STYLE_JPEG
+      const bytes = tiff.write([page], "bytes in one picture");
+      return field(COMPRESSION) === OLD_STYLE_JPEG
         ? (await import("../magick.js")).magickPicture(file.name, bytes, "TIFF", aspect)
         : sharpPicture(file.name, bytes, aspect);
     },
-    cut: (indices) => tiff.write(indices.map(directory)),
+    cut: (indices) => tiff.write(indices.map(directory), "bytes in a file"),
   };
+}
+
+/** libvips holds a row of tiles, or a whole strip if it cannot unpack that line by line. */
+function pixelsAtOnce(field: (tag: number) => number): number {
+  if (field(TILE_ROWS)) return Math.max(field(WIDTH), field(TILE_WIDTH)) * field(TILE_ROWS);
+  const byStrip =
+    field(PHOTOMETRIC) === YCBCR || (field(PLANAR) === IN_PLANES && field(CHANNELS) > 1);
+  return field(WIDTH) * (byStrip ? Math.min(field(HEIGHT), field(STRIP_ROWS) || Infinity) : 1);
 }
