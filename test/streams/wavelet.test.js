@@ -1,0 +1,130 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { resolveSettings, streamsOf } from "../../src/model/settings.js";
+import { encodeHtj2k } from "../../src/pages/formats/jpeg2000/encode.js";
+import { lazyPage } from "../../src/pages/lazy-page.js";
+import { framed } from "../../src/pages/resample.js";
+import { argmax } from "../../src/stats/calibration.js";
+import { lowBand, nearestLevel, subBand } from "../../src/streams/wavelet/band.js";
+import { KINDS, pngPage } from "../support/pages.js";
+import { difference, withScan } from "../support/reading.js";
+
+const READING = { languages: ["eng"], ocr: "lines", turn: false };
+const streamWith = (overrides, recipe) =>
+  streamsOf(resolveSettings({ streams: ["wavelet"], ...overrides }, recipe))[0];
+const withPage = (bytes, use) =>
+  withScan(bytes, async (scan) => use(lazyPage(await scan.sheet(1), 1, READING)));
+const toHtj2k = (bytes, options) =>
+  withScan(bytes, async (scan) => encodeHtj2k(await scan.samples(1), options));
+
+/** Trains on `count` PNGs of each kind, and gives a function from a file to its kind. */
+async function trained(stream, count, dpi, context) {
+  const labels = KINDS.flatMap((_, label) => Array(count).fill(label));
+  const features = [];
+  for (const [i, label] of labels.entries())
+    features.push(await withPage(await pngPage(KINDS[label], i, { dpi }), stream.extract));
+  const examples = {
+    classes: KINDS.length,
+    labels,
+    weights: labels.map(() => 1),
+    groups: [...labels.keys()],
+    features: async (i) => features[i],
+  };
+  const state = await stream.fit(examples, { seed: 0, classes: KINDS, ...context });
+  return async (bytes) =>
+    KINDS[argmax((await stream.score(await withPage(bytes, stream.extract), state)).logits)];
+}
+
+describe("the band", () => {
+  test.each([1, 2, 3])(
+    "from pixels is the one that the codec stores at level %i",
+    async (level) => {
+      const png = await pngPage("invoice", 1, { dpi: 70 });
+      const stored = await withPage(await toHtj2k(png, { step: 0.001 }), (page) =>
+        page.band(level),
+      );
+      const size = { width: stored.width, height: stored.height };
+      expect(difference(await withPage(png, (page) => subBand(page, size)), stored)).toBeLessThan(
+        0.2,
+      );
+      // Plain shrinking is another picture, so the bound above does say something.
+      expect(difference(await withPage(png, (page) => page.pixels(size)), stored)).toBeGreaterThan(
+        1,
+      );
+    },
+  );
+
+  test("is made up to its level from a file that has fewer", async () => {
+    const png = await pngPage("form", 1, { dpi: 70 });
+    const band = async (levels) =>
+      withPage(await toHtj2k(png, { step: 0.001, levels }), (page) =>
+        subBand(page, { width: 70, height: 96 }),
+      );
+    expect(difference(await band(1), await band(5))).toBeLessThan(1);
+  });
+
+  test("of an even grey of any size is that grey", () => {
+    const side = fc.integer({ min: 1, max: 40 });
+    const property = fc.property(
+      side,
+      side,
+      fc.nat(255),
+      fc.nat(6),
+      (width, height, grey, levels) => {
+        const data = new Uint8Array(width * height).fill(grey);
+        const band = lowBand(framed({ width, height, data }), levels);
+        expect([band.width, band.height]).toEqual(
+          [width, height].map((n) => Math.ceil(n / 2 ** levels)),
+        );
+        expect(new Set(band.data)).toEqual(new Set([grey]));
+      },
+    );
+    fc.assert(property, { seed: 1 });
+  });
+
+  test.each([
+    [754, 1000, 3],
+    [1200, 1575, 4],
+    [2550, 3300, 5],
+    [60, 80, 0],
+  ])("for a page of %i×%i is at level %i", (width, height, level) => {
+    expect(nearestLevel({ width, height }, { width: 95, height: 125 })).toBe(level);
+  });
+});
+
+describe("the published network", () => {
+  test.each([
+    [1, 95, 125],
+    [2, 189, 250],
+    [3, 377, 500],
+  ])("at resolution %i takes a band of %i×%i", async (resolution, width, height) => {
+    const stream = streamWith({ "wavelet.resolution": resolution }, "dwt-compcnn");
+    const { band } = await withPage(await pngPage("receipt", 1, { dpi: 50 }), stream.extract);
+    expect(band.shape).toEqual([1, height, width]);
+  });
+
+  test("has the paper's layers, and learns", async () => {
+    const small = { "wavelet.page": [256, 384], "wavelet.epochs": 30, "wavelet.batch": 4 };
+    let run;
+    const record = (made) => (run = made);
+    const guess = await trained(streamWith(small, "dwt-compcnn"), 4, 32, { record });
+    const convolutions = [1, 16, 32, 64, 128].map((n, i) => (9 * n + 1) * (16 << i));
+    const dense = (256 * 3 * 2 + 1) * 512 + 513 * KINDS.length;
+    expect(run.parameters.total).toBe(convolutions.reduce((a, b) => a + b) + dense);
+    expect(run.curve.at(-1).loss).toBeLessThan(run.curve[0].loss / 2);
+    for (const kind of ["letter", "receipt"]) {
+      const png = await pngPage(kind, 100, { dpi: 32 });
+      expect([await guess(png), await guess(await toHtj2k(png, { step: 0.01 }))]).toEqual([
+        kind,
+        kind,
+      ]);
+    }
+  });
+});
+
+test.each(["dwt-compcnn"])("plain text has no band, in the recipe %s", async (recipe) => {
+  const text = Buffer.from("Dear Sir");
+  const extract = async (scan) =>
+    streamWith({}, recipe).extract(lazyPage(await scan.sheet(1), 1, READING));
+  expect(await withScan(text, extract, { name: "a.txt" })).toBeNull();
+});
