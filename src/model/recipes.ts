@@ -10,10 +10,10 @@ const DUHAN = {
   "image.size": 384,
   "image.square": true,
   "image.head": { batchNorm: true, inputDropout: 0.3, hidden: [50], rate: 1e-3, epochs: 33 },
-  "image.tune": { rate: 1e-4, epochs: 15 },
+  "image.tune": { rate: 1e-4, schedule: "constant", epochs: 15 },
   "text.tokens": 256,
   "text.head": { hidden: [512], dropout: 0.3, rate: 5e-4, epochs: 60 },
-  "text.tune": { rate: 1e-5, epochs: 8 },
+  "text.tune": { rate: 1e-5, schedule: "constant", epochs: 8 },
   meta: {
     hidden: [512, 512, 512, 512],
     dropout: 0.5,

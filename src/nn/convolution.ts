@@ -45,28 +45,78 @@ export function convolve(x: Value, kernels: Value, bias: Value | null, window: W
   const group = channels / depth;
   const y = op("Conv", [x, kernels, bias], { ...attributes, group }, [batch, outputs, ...output]);
 
+  const flat = (map: Value, groups = 1) => reshape(map, [batch, groups, ANY, sizeOf(output)]);
+  const pointwise = kernel === 1 && stride === 1 && group === 1 && pads[0] === 0;
+
   const towardsInput = (g: Value) => {
+    if (pointwise)
+      return reshape(matmul(flip(reshape(kernels, [outputs, depth])), flat(g)), x.shape);
     const output_padding = [rows, columns].map(
       (size, i) => (size + pads[i]! + pads[i + 2]! - kernel) % stride,
     );
     return op("ConvTranspose", [g, kernels], { ...attributes, group, output_padding }, x.shape);
   };
   const towardsKernels = (g: Value) => {
-    // With a list of axes, Pad breaks where ONNX Runtime moves channels last for a GPU.
-    const padded = op("Pad", [x, integers([0, 0, ...pads.slice(0, 2), 0, 0, ...pads.slice(2)])]);
-    const taps = Array.from({ length: kernel ** 2 }, (_, tap) => {
-      const start = [Math.floor(tap / kernel), tap % kernel];
-      const end = start.map((first, i) => first + (output[i]! - 1) * stride + 1);
-      const bounds = [start, end, [2, 3], [stride, stride]].map((list) => integers(list));
-      return op("Slice", [padded, ...bounds], {}, [batch, channels, ...output]);
-    });
-    const patches = reshape(concat(taps, 2), [batch, group, ANY, sizeOf(output)]);
-    const each = matmul(reshape(g, [batch, group, ANY, sizeOf(output)]), flip(patches));
+    const each =
+      group > 1 && stride === 1
+        ? correlate(g, pad(x, pads), kernel)
+        : matmul(
+            flat(g, group),
+            flip(flat(pointwise ? x : taps(pad(x, pads), kernel, stride, output), group)),
+          );
     return reshape(sum(each, [0]), kernels.shape);
   };
   differentiable(y, [x, towardsInput], [kernels, towardsKernels]);
   if (bias) y.gradients!.push([bias, channelSum]);
   return y;
+}
+
+/** With a list of axes, Pad would break where ONNX Runtime moves channels last for a GPU. */
+function pad(x: Value, [top, left, bottom, right]: number[]): Value {
+  const [batch, channels, rows, columns] = x.shape as Quad;
+  const shape = [batch, channels, top! + rows + bottom!, left! + columns + right!];
+  return op("Pad", [x, integers([0, 0, top!, left!, 0, 0, bottom!, right!])], {}, shape);
+}
+
+/** What each of a kernel's taps reads, one below another. */
+function taps(padded: Value, kernel: number, stride: number, output: number[]): Value {
+  const each = Array.from({ length: kernel ** 2 }, (_, tap) => {
+    const start = [Math.floor(tap / kernel), tap % kernel];
+    const end = start.map((first, i) => first + (output[i]! - 1) * stride + 1);
+    const bounds = [start, end, [2, 3], [stride, stride]].map((list) => integers(list));
+    return op("Slice", [padded, ...bounds], {}, [...padded.shape.slice(0, 2), ...output]);
+  });
+  return concat(each, 2);
+}
+
+/**
+ * Each channel of `g` against the same channel of `padded`, at k × k offsets. It multiplies k copies
+ * of `g`, each a row further down, by k of `padded`, each a column further left: `taps` copies k².
+ */
+function correlate(g: Value, padded: Value, k: number): Value {
+  const [batch, channels, rows, columns] = padded.shape as Quad;
+  const length = rows * columns + k - 1;
+  const zeros = (count: number) => expand(scalar(0), [batch, channels, count]);
+  const staggered = (map: Value, first: number, step: number) => {
+    const line = reshape(map, [batch, channels, ANY]);
+    const spare = length - line.shape[2]!;
+    const between = zeros(spare + step);
+    const copies = Array.from({ length: k }, () => [between, line])
+      .flat()
+      .slice(1);
+    const parts = [zeros(first), ...copies, zeros(spare - first - (k - 1) * step)];
+    return reshape(
+      concat(
+        parts.filter(({ shape }) => shape[2]! > 0),
+        2,
+      ),
+      [batch, channels, k, length],
+    );
+  };
+  return matmul(
+    staggered(pad(g, [0, 0, 0, k - 1]), k - 1, columns),
+    flip(staggered(padded, k - 1, -1)),
+  );
 }
 
 function channelSum(x: Value): Value {

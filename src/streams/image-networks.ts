@@ -20,7 +20,7 @@ const settings = frozen.settings.extend({
   sha256: z.hash("sha256").nullable().default(null),
   /** Layers to train on each region, in place of the kernel head. */
   head: Head.nullable().default(null),
-  tune: tuning(1e-4, 4)
+  tune: tuning(1e-4, 2)
     .extend({
       /** The first and last of SigLIP's blocks to train, counted from 1. Later ones are not run. */
       blocks: z

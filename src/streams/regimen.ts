@@ -31,6 +31,7 @@ export const tuning = (rate: number, epochs: number) =>
   Regimen.extend({
     rate: Regimen.shape.rate.default(rate),
     epochs: Regimen.shape.epochs.default(epochs),
+    schedule: Regimen.shape.schedule.default("linear"),
     // Batches of 32 would need over 10 GB.
     batch: Regimen.shape.batch.default(8),
     accumulate: Regimen.shape.accumulate.default(4),
