@@ -47,13 +47,14 @@ interface Fitting {
   pages: TrainingPage[];
   /** Whether the reserved pages, once viewed, are learned from too. */
   refit: boolean;
+  threads: number;
   start?: Tensors;
 }
 
 /** Fits one stream, and views each held-out page through a fit that has not seen it. */
 export const fitJob: Job<Fitting, { learned: Learned; views: (View | null)[]; runs: Run[] }> = {
   name: "fit",
-  async run({ stream: name, settings, classes, pages, refit, start }, { report }) {
+  async run({ stream: name, settings, classes, pages, refit, threads, start }, { report }) {
     const stream = streamsOf(settings).find((candidate) => candidate.name === name)!;
     const { seed, meta } = settings;
     const load = loader();
@@ -75,6 +76,7 @@ export const fitJob: Job<Fitting, { learned: Learned; views: (View | null)[]; ru
         validation: reserved.length > 0 ? examplesOf(reserved) : undefined,
         record: (run) => runs.push(run),
         ...(stream.trains && {
+          threads,
           checkpoint: checkpointOf(name, settings, pages, start),
           report: (done, total, part) =>
             report({ task: `training ${name}${part ? `'s ${part}` : ""}`, done, total }),

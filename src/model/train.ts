@@ -66,7 +66,7 @@ export async function fitStreams(
   );
   const learned: Fitted["learned"] = {};
   const runs: Fitted["runs"] = {};
-  const fit = async ({ name, startsFrom, trains }: Stream) => {
+  const fit = async ({ name, startsFrom, trains }: Stream, threads: number) => {
     const start = (startsFrom ? learned[startsFrom] : trains ? earlier[name] : undefined)?.state;
     const chosen = pages.filter(({ features }) => features[name]);
     const input = {
@@ -76,6 +76,7 @@ export async function fitStreams(
       pages: chosen.map(({ into, ...page }) => ({ ...page, features: page.features[name]! })),
       // A meta-classifier is bound to the very fits whose outputs it learned from.
       refit: taught.length === examples.length && !settings.meta,
+      threads,
       start,
     };
     const done = await executor.run(fitJob, input, { ...watching, subject: `the stream ${name}` });
@@ -88,7 +89,11 @@ export async function fitStreams(
   };
   for (const later of [false, true]) {
     const wave = streams.filter(({ startsFrom }) => Boolean(startsFrom) === later);
-    if (wave.length > 0) await runAll("fitting", wave, fit, executor, watching);
+    // Networks take far longer than the other streams, so they share the cores among themselves.
+    const threads =
+      Math.floor(executor.width / (wave.filter(({ trains }) => trains).length || 1)) || 1;
+    if (wave.length > 0)
+      await runAll("fitting", wave, (stream) => fit(stream, threads), executor, watching);
   }
   const leftOut = applicable.filter((stream) => !streams.includes(stream)).map(({ name }) => name);
   return { classes, learned, viewed, runs, heldOut, leftOut };

@@ -54,6 +54,7 @@ export function withTrunk(
         examples: toBatches(examples),
         validation: context.validation && toBatches(context.validation),
         seed: context.seed,
+        threads: context.threads,
         checkpoint: context.checkpoint,
         onProgress: ({ step, steps }) => context.report?.(step, steps),
       });
@@ -70,8 +71,10 @@ export function withTrunk(
 
 const opened = new WeakMap<Tensors, Promise<Predictor>>();
 
-function openTrunk({ embed }: Trunk, weights: Tensors, like: Tensors) {
-  return openNetwork((net, inputs) => ({ vector: embed(net, inputs) }), [weights], like);
+function openTrunk({ embed }: Trunk, weights: Tensors, like: Tensors, threads?: number) {
+  return openNetwork((net, inputs) => ({ vector: embed(net, inputs) }), [weights], like, {
+    threads,
+  });
 }
 
 /** Those of the weights that the trunk reads. */
@@ -93,7 +96,12 @@ async function headOnFrozen(
   examples: Examples,
   context: FitContext,
 ) {
-  const { predict, close } = await openTrunk(trunk, body, await examples.features(0));
+  const { predict, close } = await openTrunk(
+    trunk,
+    body,
+    await examples.features(0),
+    context.threads,
+  );
   const rows = openRows();
   const embedded = (pages: Examples, first: number): Examples => ({
     ...pages,

@@ -28,6 +28,8 @@ export interface FitContext {
    * A fit of several runs adds an ending for each. There is none if any page may not be cached.
    */
   checkpoint?: string;
+  /** For a stream that `trains`: how many cores it may use. */
+  threads?: number;
   /** The state to start from: that of the stream named in `startsFrom`, or of an earlier model. */
   start?: Tensors;
   /** Tells how far a long fit has come. */
