@@ -9,7 +9,9 @@ export function openText(file: File): Reader {
   checkLimit(file.name, file.size, "bytes of plain text");
   const text = decode(file);
   const refuse = async () => {
-    throw new PagesortError("NO_STREAM", `${file.name} is plain text and has no picture`);
+    throw new PagesortError("UNSUPPORTED", `${file.name} is plain text and has no picture`, {
+      remedy: "leave it out",
+    });
   };
   const sheet: Picture = {
     size: null,
