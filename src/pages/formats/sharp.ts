@@ -1,10 +1,13 @@
-import sharp, { type Sharp } from "sharp";
+import { createRequire } from "node:module";
+import type { Sharp } from "sharp";
 import { causeOf } from "../../errors.js";
 import { checkLimit } from "../limits.js";
 import { framed, toGrey } from "../resample.js";
 import { atLevel, renderer } from "./pyramid.js";
 import type { Picture } from "./reader.js";
 
+// As CommonJS it loads in a third of the time.
+const sharp: typeof import("sharp").default = createRequire(import.meta.url)("sharp");
 sharp.cache(false);
 sharp.concurrency(Number(process.env.PAGESORT_THREADS) || 1);
 
