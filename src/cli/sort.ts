@@ -4,10 +4,12 @@ import { PagesortError } from "../errors.js";
 import type { Outcome } from "../filing/outcome.js";
 import type { Watching } from "../model/job.js";
 import { type ModelFlags, number, withModelOptions } from "./options.js";
+import { type CutFlags, withCutOptions } from "./split.js";
 import { percent, print, printable, tell } from "./terminal.js";
 import { setExitStatus, withEngine, withWorkers } from "./work.js";
 
-interface Flags extends ModelFlags {
+interface Flags extends ModelFlags, CutFlags {
+  split?: boolean;
   watch?: boolean;
   move?: boolean;
   wait?: number;
@@ -34,17 +36,22 @@ export function sortCommand(program: Command): void {
       "time a file must be unchanged (default: 1; 5 with --watch)",
       number,
     )
+    .option("--split", "cut each batch into its documents, and file those")
     .option("--dry-run", "only show what would be done")
     .addOption(alone("--undo", "put the last run back", "split"))
     .addOption(new Option("--run <id>", "with --undo: put this run back instead"))
     .addOption(alone("--again", "sort _review and _failed again", "undo"))
     .option("--json", "one line of JSON a document");
-  withModelOptions(command).action(async (first: string, second: string, flags: Flags) => {
-    if (!second && !flags.undo && !flags.again)
-      throw new PagesortError("BAD_OPTION", "sort needs an inbox and an output folder");
-    if (flags.run && !flags.undo) throw new PagesortError("BAD_OPTION", "--run needs --undo");
-    await run(second ? first : undefined, second || first, flags);
-  });
+  withModelOptions(withCutOptions(command)).action(
+    async (first: string, second: string, flags: Flags) => {
+      if (!second && !flags.undo && !flags.again)
+        throw new PagesortError("BAD_OPTION", "sort needs an inbox and an output folder");
+      if (flags.run && !flags.undo) throw new PagesortError("BAD_OPTION", "--run needs --undo");
+      if ((flags.separator || flags.sides) && !flags.split)
+        throw new PagesortError("BAD_OPTION", "--separator and --sides need --split");
+      await run(second ? first : undefined, second || first, flags);
+    },
+  );
 }
 
 async function run(inbox: string | undefined, out: string, flags: Flags) {
@@ -63,7 +70,12 @@ async function run(inbox: string | undefined, out: string, flags: Flags) {
   if (inbox) await findInbox(inbox);
   return withEngine(flags, async (engine, watching: Watching) => {
     const journal = await open();
-    const options = { ...flags, ...watching, quiet: flags.wait };
+    const options = {
+      ...flags,
+      ...watching,
+      quiet: flags.wait,
+      useClasses: flags.model !== undefined,
+    };
     if (flags.again) return report(sortAgain(journal, engine, options), flags);
     if (flags.watch) tell(`Watching ${inbox}. Ctrl-C stops.`);
     return report(sortInbox(journal, inbox!, engine, options), flags);

@@ -16,6 +16,8 @@ export function ifMissing(error: unknown): null {
 
 export const exists = async (path: string) => (await lstat(path).catch(ifMissing)) !== null;
 
+export const hashBytes = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
+
 /** Null if there is no such file. */
 export async function hashOf(path: string): Promise<string | null> {
   const hash = createHash("sha256");
@@ -68,7 +70,7 @@ export async function writeDraft(draft: string, { path, bytes, sha256 }: Content
 }
 
 /** Renames `from`, or says that `to` is taken. */
-async function renameIfFree(from: string, to: string): Promise<boolean> {
+export async function renameIfFree(from: string, to: string): Promise<boolean> {
   try {
     await link(from, to);
   } catch (error) {

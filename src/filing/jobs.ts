@@ -7,7 +7,7 @@ interface Opening {
   password?: string;
 }
 
-async function withScan<Result>(
+export async function withScan<Result>(
   { source, password }: Opening,
   context: JobContext,
   use: (scan: Scan) => Promise<Result>,
@@ -17,13 +17,13 @@ async function withScan<Result>(
   return use(scan).finally(scan.close);
 }
 
-export const countJob: Job<Opening, Pick<Scan, "sha256" | "pageCount" | "format">> = {
+export const countJob: Job<Opening, Pick<Scan, "sha256" | "pageCount" | "encrypted">> = {
   name: "count",
   run: (input, context) =>
-    withScan(input, context, async ({ sha256, pageCount, format }) => ({
+    withScan(input, context, async ({ sha256, pageCount, encrypted }) => ({
       sha256,
       pageCount,
-      format,
+      encrypted,
     })),
 };
 

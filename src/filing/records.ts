@@ -41,6 +41,8 @@ const Filed = z.object({
   /** Whether it is unsure where this document starts or ends. */
   doubtfulCut: z.boolean().optional(),
   time: z.string(),
+  /** When a person last labelled it. */
+  changed: z.string().optional(),
   /** The run that filed it. */
   run: Id,
   inbox: z.string(),

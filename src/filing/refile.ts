@@ -8,7 +8,7 @@ import type { Journal } from "./journal.js";
 import { type JudgeOptions, judge, verdictOf } from "./judge.js";
 import { mishap, type Outcome, outcomeOf } from "./outcome.js";
 import type { Filed } from "./records.js";
-import { documentOf, isInPlace, reshelve } from "./shelve.js";
+import { documentOf, isInPlace, reshelve, shelveParts } from "./shelve.js";
 
 /**
  * Files a document under the label that a person chose, or with null sends it back to review. To undo
@@ -29,7 +29,14 @@ export async function refile(
       throw new PagesortError("BAD_OPTION", `${before.path} has been cut into parts`, { remedy });
     }
     const status = label !== null ? "filed" : before.error ? "failed" : "review";
-    const after: Filed = { ...before, status, label, confirmed: confirmed && label !== null };
+    const changed = new Date().toISOString();
+    const after: Filed = {
+      ...before,
+      status,
+      label,
+      confirmed: confirmed && label !== null,
+      changed,
+    };
     const plan = emptyPlan();
     await reshelve(journal, plan, before, after);
     await commit(plan);
@@ -50,17 +57,18 @@ export async function* sortAgain(
   const again = async (before: Filed): Promise<Outcome[]> => {
     if (!(await isInPlace(journal, before))) return [];
     const path = join(journal.out, before.path);
-    const verdict = await judge(engine, path, before.sha256, options);
+    const uncut = !before.part && !before.starts;
+    const judging = { ...options, split: options.split && uncut };
+    const { verdict, parts } = await judge(engine, path, before.sha256, judging);
     return journal.locked(async (commit) => {
       // A person, or another sorter, has decided meanwhile.
       if (journal.documents.get(before.id) !== before) return [];
       if (verdict.error) return [{ ...outcomeOf(journal, path, before), error: verdict.error }];
-      const after = {
-        ...before,
-        ...verdictOf(verdict.pageCount!, verdict.result, before.doubtfulCut),
-      };
+      const { pageCount, result } = verdict;
+      const fresh = uncut ? verdict : verdictOf(pageCount!, result, before.doubtfulCut);
       const plan = emptyPlan();
-      await reshelve(journal, plan, before, after);
+      await reshelve(journal, plan, before, { ...before, ...fresh });
+      await shelveParts(journal, plan, plan.set[0]!, parts, path);
       await commit(plan);
       return plan.set.map((filed) => outcomeOf(journal, path, filed));
     });

@@ -1,16 +1,15 @@
 // Where in the output folder a document belongs, and the plans that put it there or take it away.
-import { createHash } from "node:crypto";
 import { constants } from "node:fs";
 import { access, realpath } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { PagesortError } from "../errors.js";
 import { locate, type Plan } from "./change.js";
-import { exists, hashOf, ifMissing } from "./disk.js";
+import { exists, hashBytes, hashOf, ifMissing } from "./disk.js";
 import type { Journal } from "./journal.js";
-import { below, FOLDERS, fitted, folderOf, numbered } from "./names.js";
+import { verdictOf } from "./judge.js";
+import { below, FOLDERS, fitted, folderOf, numbered, partName } from "./names.js";
 import type { Filed, Place } from "./records.js";
-
-export const hashBytes = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
+import type { Part } from "./split.js";
 
 /** A document that has no place yet. */
 export type Unshelved = Omit<Filed, "path" | "errorFile">;
@@ -55,6 +54,31 @@ export async function shelve(
   plan.set.push(filed);
   return filed;
 }
+
+/** Plans to file the parts of a batch, each as a document of its own. The batch now lies at `from`. */
+export async function shelveParts(
+  journal: Journal,
+  plan: Plan,
+  batch: Filed,
+  parts: Part[],
+  from: string,
+) {
+  const { run, inbox, name, moved } = batch;
+  const time = new Date().toISOString();
+  for (const { pages, cutConfidence, doubtful, bytes, result } of parts) {
+    const document = {
+      id: partId(batch, pages),
+      sha256: hashBytes(bytes),
+      ...verdictOf(pages.length, result, doubtful),
+      part: { of: batch.id, pages, cutConfidence },
+      ...{ time, run, inbox, name, moved },
+    };
+    const file = partName(posix.basename(batch.path), pages, batch.pageCount!);
+    await shelve(journal, plan, document, file, { bytes, path: from });
+  }
+}
+
+export const partId = ({ id }: Filed, pages: number[]) => `${id}:${pages[0]}-${pages.at(-1)}`;
 
 /** Plans to remove a document's files. Only a part, which can be cut again, may go without a `copy`. */
 export async function unshelve(journal: Journal, plan: Plan, document: Filed, copy?: Place) {

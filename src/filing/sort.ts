@@ -10,7 +10,8 @@ import type { Commit, Journal } from "./journal.js";
 import { type Filer, type JudgeOptions, judge, type Verdict } from "./judge.js";
 import { mishap, type Outcome, outcomeOf } from "./outcome.js";
 import type { Filed } from "./records.js";
-import { shelve, unshelve } from "./shelve.js";
+import { shelve, shelveParts, unshelve } from "./shelve.js";
+import type { Part } from "./split.js";
 
 export interface SortOptions extends JudgeOptions {
   /** Goes on until `signal` stops it. */
@@ -89,8 +90,9 @@ export async function* sortInbox(
 
 /** Files are read in parallel, and filed one at a time. */
 async function* sortAll(run: Run, arrivals: Arrival[]): AsyncGenerator<Outcome> {
-  const { watch, signal, onProgress } = run.options;
-  const pace = { width: run.engine.executor.width + 1, unordered: watch };
+  const { watch, split, signal, onProgress } = run.options;
+  // Parts wait in memory, so they are not made to wait for a slower file.
+  const pace = { width: run.engine.executor.width + 1, unordered: watch || split };
   const reading = (arrival: Arrival) => {
     const read = readArrival(run, arrival);
     const give = () => ({ arrival, read });
@@ -119,6 +121,7 @@ interface Found {
   sha256: string;
   /** None for what is filed already. */
   verdict?: Verdict;
+  parts?: Part[];
 }
 
 async function readArrival({ journal, engine, options }: Run, { path }: Arrival): Promise<Found> {
@@ -131,11 +134,15 @@ async function readArrival({ journal, engine, options }: Run, { path }: Arrival)
   const known = journal.holding(sha256);
   // What failed is tried again: there may now be a password, another model or more memory.
   if (known && known.status !== "failed") return { sha256 };
-  return { sha256, verdict: await judge(engine, path, sha256, options) };
+  return { sha256, ...(await judge(engine, path, sha256, options)) };
 }
 
 /** Gives nothing for a file that has changed or gone since it was seen: a later look takes it up. */
-async function file(run: Run, arrival: Arrival, { sha256, verdict }: Found): Promise<Outcome[]> {
+async function file(
+  run: Run,
+  arrival: Arrival,
+  { sha256, verdict, parts = [] }: Found,
+): Promise<Outcome[]> {
   const { journal, inbox, options } = run;
   const { path, name } = arrival;
   if (verdict?.error && options.watch && arrival.tries === 1) {
@@ -160,6 +167,7 @@ async function file(run: Run, arrival: Arrival, { sha256, verdict }: Found): Pro
     const document = { id: sha256, sha256, time, run: run.id, inbox, name, moved: null };
     const base = posix.basename(name);
     const filed = await shelve(journal, plan, { ...document, ...verdict }, base, { path });
+    await shelveParts(journal, plan, filed, parts, path);
     if (known) await unshelve(journal, plan, known, { path: filed.path });
     const note = await commitMoving(run, arrival, plan, commit);
     return plan.set.map((each, i) => ({ ...outcomeOf(journal, path, each), ...(!i && { note }) }));
