@@ -1,19 +1,24 @@
-import { readFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { settingsFor } from "../../dist/model/learn.js";
-import { decodeModel, encodeModel } from "../../dist/model/model-file.js";
+import { decodeModel, encodeModel, sha256 } from "../../dist/model/model-file.js";
 import { streamsOf } from "../../dist/model/settings.js";
-import { loadModel } from "../../dist/model/stored.js";
+import { loadModel, saveFile } from "../../dist/model/stored.js";
 import { IMAGE_BACKBONES } from "../../dist/nn/backbones.js";
+import { input } from "../../dist/nn/graph.js";
 import { openLearner } from "../../dist/nn/learner.js";
 import { mlp, runMlp } from "../../dist/nn/mlp.js";
 import { openNetwork } from "../../dist/nn/network.js";
+import { encodeTensors } from "../../dist/nn/safetensors.js";
 import { tensor } from "../../dist/nn/tensor.js";
 import { seeded } from "../../dist/stats/random.js";
 import { cleanText } from "../../dist/streams/text-network.js";
-import { emptyCache, pagesort, scratch } from "../support/command.js";
+import { madeUpNet } from "../nn/made.js";
+import { emptyCache, MAIN, pagesort, scratch } from "../support/command.js";
 import { writeExamples } from "../support/pages.js";
 
 const DUHAN = settingsFor({ recipe: "duhan" });
@@ -220,18 +225,67 @@ describe("the command", () => {
     expect(misfit.stderr).toMatch(/has no network for the stream header/);
   });
 
-  test("fine-tunes some of SigLIP's blocks for the default model", async () => {
-    const small = sets({ "image.size": 64, "image.tune.blocks": [2, 2], "image.tune.epochs": 1 });
-    const { runs } = await train(
+  test("fine-tunes SigLIP's blocks, and if killed goes on to the same model", async () => {
+    const small = sets({ "image.size": 64, "image.tune.blocks": [2, 2], "image.tune.epochs": 2 });
+    const args = [
       "train",
-      "siglip",
+      at("train"),
+      "-o",
+      at("resumed"),
       "--fine-tune",
       "--streams",
-      "layout,tuned",
+      "tuned",
       ...small,
-    );
+    ];
+    const cache = { PAGESORT_CACHE: emptyCache() };
+    const checkpoints = join(cache.PAGESORT_CACHE, "features", "checkpoints");
+    const child = spawn(process.execPath, [MAIN, ...args, "-j", "1"], {
+      env: { ...process.env, ...cache },
+    });
+    const saved = () =>
+      readdirSync(checkpoints).find((name) => /^\w+$/.test(name)) ?? expect.fail();
+    const name = await vi.waitFor(saved, { timeout: 500_000, interval: 20 });
+    child.kill("SIGKILL");
+    await once(child, "exit");
+    const head = () => statSync(join(checkpoints, `${name}.head`)).mtimeMs;
+    const before = head();
+
+    const resumed = await pagesort([...args, "-j", "1", "--json"], { env: cache });
+    expect(head()).toBe(before);
+    const { model, runs } = await run(...args);
+    expect(resumed.json[0].model).toBe(model);
     expect(runs.tuned[1].parameters.trained).toBe(7_087_872 + 2 * 768 + 2 * 769);
-    expect(await accuracy("siglip")).toBe(1);
+    expect(await accuracy("resumed")).toBe(1);
+  });
+
+  test("a backbone with no pinned hash is bound to the weights that it was trained on", async () => {
+    const own = { PAGESORT_CACHE: scratch(), PAGESORT_BACKBONES: scratch() };
+    const { repository, network } = IMAGE_BACKBONES["efficientnet-b1"];
+    const drawn = {};
+    const weight = (name, shape) => {
+      const value = madeUpNet.weight(name, shape);
+      drawn[name] = tensor(value.source.data, shape);
+      return value;
+    };
+    network({ weight }, input("grey", [1, 1, 64, 64]));
+    const publish = async () => {
+      const bytes = encodeTensors(drawn);
+      await saveFile(join(own.PAGESORT_BACKBONES, repository, "model.safetensors"), bytes);
+      return sha256(bytes);
+    };
+    const hash = await publish();
+    const b1 = ["--backbone", "efficientnet-b1", "--streams", "holistic", "--set", "image.size=64"];
+    await pagesort(["train", at("test"), "-o", at("b1"), ...b1, "-j", "1"], { env: own });
+    expect((await loadModel(at("b1"))).model.settings.image.sha256).toBe(hash);
+
+    drawn["bn1.bias"].data[0] += 1;
+    await publish();
+    const elsewhere = { env: { ...own, PAGESORT_CACHE: scratch() } };
+    const { status, stderr } = await pagesort(
+      ["classify", at("test"), "-m", at("b1"), "-j", "1"],
+      elsewhere,
+    );
+    expect([status, stderr]).toEqual([2, expect.stringMatching(/wrong SHA-256/)]);
   });
 
   test("names a device that is not there", async () => {
