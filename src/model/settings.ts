@@ -102,6 +102,6 @@ export function streamsOf(settings: Settings): Stream[] {
   }
   const isChosen = (name: string) => settings.streams?.includes(name) ?? true;
   return all.flatMap(({ family, stream }) =>
-    isChosen(family) || isChosen(stream.name) ? [stream] : [],
+    (isChosen(family) && !names.includes(family)) || isChosen(stream.name) ? [stream] : [],
   );
 }
