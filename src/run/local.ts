@@ -11,8 +11,6 @@ export interface PoolOptions {
   jobs?: number;
   /** Seconds that one page may take before its worker is ended. By default 120. */
   timeout?: number;
-  /** Where networks run: cpu (the default), cuda, webgpu, dml or coreml. */
-  device?: string;
 }
 
 interface Task extends RunOptions {
@@ -36,7 +34,7 @@ const DAY = 86_400;
  * do not keep a program alive.
  */
 export function localPool(
-  { jobs: width = capacity(), timeout = 120, device }: PoolOptions = {},
+  { jobs: width = capacity(), timeout = 120 }: PoolOptions = {},
   script = new URL("../worker.js", import.meta.url),
 ): Executor {
   if (!Number.isInteger(width) || width < 1) {
@@ -52,13 +50,9 @@ export function localPool(
 
   function start(): Worker {
     const child = fork(script, {
-      execArgv: [],
-      env: {
-        PAGESORT_THREADS: "1",
-        MALLOC_ARENA_MAX: "2",
-        ...process.env,
-        ...(device && { PAGESORT_DEVICE: device }),
-      },
+      // 768 MB for any one decoder, so that a file that inflates is refused within a worker's 1 GB.
+      execArgv: ["--wasm-max-mem-pages=12288"],
+      env: { PAGESORT_THREADS: "1", MALLOC_ARENA_MAX: "2", ...process.env },
       serialization: "advanced",
       stdio: ["ignore", "ignore", process.env.PAGESORT_DEBUG ? "inherit" : "ignore", "ipc"],
     });
