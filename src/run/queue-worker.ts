@@ -93,7 +93,7 @@ export async function startWorker(
     const unseen = error.code === "NOT_FOUND";
     if (!unseen && (isFileFault(error) || !error.retryable)) return { error: error.toJSON() };
     const why = unseen
-      ? `a file is not in ${store.name}; give every machine the same --store`
+      ? `a file was not found; give every machine the same --store, now ${store.name}, and S3 settings`
       : error.message;
     announce(why);
     // A worker that fails at once would otherwise take most of the jobs.

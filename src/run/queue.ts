@@ -19,13 +19,26 @@ import {
   ticketOf,
   VERSION,
 } from "./redis.js";
-import { KEEP_SECONDS, openStore } from "./store.js";
+import { type Content, KEEP_SECONDS, openStore } from "./store.js";
 
 /** Jobs in the queue for each that can run. They keep workers fed, and bound all memory. */
 const DEPTH = 4;
 const POLL = 5000;
 const COUNT_WORKERS = 1000;
 const TIDY = 3000;
+
+/** A job as it is sent: its order to Redis, and the rest to the store. */
+interface Parcel {
+  name: string;
+  order: Order;
+  content?: Content;
+  attachment?: Uint8Array;
+}
+
+/** Every job of a run comes with the same model, which is hashed once. */
+const hashes = new WeakMap<Uint8Array, string>();
+const hashOf = (bytes: Uint8Array) =>
+  hashes.get(bytes) ?? hashes.set(bytes, digest(bytes)).get(bytes)!;
 
 interface Waiter {
   wake?(): void;
@@ -55,7 +68,6 @@ export async function queueExecutor(
 
   const waiters = new Map<string, Waiter>();
   const inHand = jobsInHand();
-  const hashes = new WeakMap<Uint8Array, string>();
   const uploads = new Map<string, Promise<void>>();
   let slots = 0;
   try {
@@ -128,62 +140,68 @@ export async function queueExecutor(
     }
   }
 
-  async function send(name: string, whole: object, options: RunOptions, signal: AbortSignal) {
-    const { source, password: _, ...input } = whole as { source?: Source; password?: string };
-    const { subject, attachment: bytes, onProgress } = options;
-    const document = source && (await patiently(() => post(source, store, signal), signal));
-    if (bytes && !hashes.has(bytes)) hashes.set(bytes, digest(bytes));
-    const order: Order = {
-      version: VERSION,
-      subject,
-      input,
-      source: document?.posted,
-      attachment: bytes && hashes.get(bytes),
-      timeout: options.timeout ?? timeout,
-    };
-    let id = digest(JSON.stringify([name, order, document?.identity]));
-    // The same job twice at once: each needs a ticket and a copy that the other will not remove.
-    while (waiters.has(id)) id = digest(id);
-    const copy = copyKey(id, order.source);
-
+  /** One try at a job whose id is taken in `waiters`. It may be made again after any outage. */
+  async function attempt(id: string, parcel: Parcel, signal: AbortSignal) {
+    const { name, order, content, attachment } = parcel;
     const submit = async () => {
-      if (bytes) await upload(order.attachment!, bytes, signal);
-      if (copy) await store.put(copy, document!.content!, signal);
-      const once = { jobId: id, attempts: 1000, removeOnComplete: true, removeOnFail: true };
+      if (attachment) await upload(order.attachment!, attachment, signal);
+      if (content) await store.put(copyKey(id, order.source)!, content, signal);
+      // Workers count the tries, and the reply is in the ticket.
+      const options = { jobId: id, attempts: 1000, removeOnComplete: true, removeOnFail: true };
       await Promise.all([
         redis.set(ticketOf(id), "", "EX", KEEP_SECONDS, "NX"),
-        queue.add(name, order, once),
+        queue.add(name, order, options),
       ]).catch(unavailable);
     };
-    const attempt = async () => {
-      const reply = await replyTo(id, submit, signal);
-      await redis.del(ticketOf(id)).catch(unavailable);
-      if ("error" in reply) {
-        // The model may be what the worker did not find.
-        if (reply.error.code === "UNAVAILABLE") uploads.clear();
-        throw PagesortError.fromJSON(reply.error);
-      }
-      if (!("stored" in reply)) return reply.output;
-      const packed = await store.read(outputKey(id), signal);
-      await store.remove(outputKey(id));
-      return travelling[name]!.unpack(packed);
-    };
-    const withdraw = () =>
-      Promise.allSettled([
-        redis.del(ticketOf(id)),
-        queue.remove(id),
-        copy && store.remove(copy),
-        travelling[name] && store.remove(outputKey(id)),
-      ]);
+    const reply = await replyTo(id, submit, signal);
+    await redis.del(ticketOf(id)).catch(unavailable);
+    if ("error" in reply) {
+      // The model may be what the worker did not find.
+      if (reply.error.code === "UNAVAILABLE") uploads.clear();
+      throw PagesortError.fromJSON(reply.error);
+    }
+    if (!("stored" in reply)) return reply.output;
+    const packed = await store.read(outputKey(id), signal);
+    await store.remove(outputKey(id));
+    return travelling[name]!.unpack(packed);
+  }
 
-    waiters.set(id, { onProgress });
+  function withdraw(id: string, { name, order }: Parcel) {
+    const copy = copyKey(id, order.source);
+    return Promise.allSettled([
+      redis.del(ticketOf(id)),
+      queue.remove(id),
+      copy && store.remove(copy),
+      travelling[name] && store.remove(outputKey(id)),
+    ]);
+  }
+
+  async function send(name: string, whole: object, options: RunOptions, signal: AbortSignal) {
+    const { source, password: _, ...input } = whole as { source?: Source; password?: string };
+    const { subject, attachment, onProgress } = options;
+    let last: [string, Parcel] | undefined;
     try {
-      return await patiently(attempt, signal);
+      // The file is looked at for each try, as it may have changed or gone during a pause.
+      return await patiently(async () => {
+        const document = source && (await post(source, store, signal));
+        const order: Order = {
+          version: VERSION,
+          subject,
+          input,
+          source: document?.posted,
+          attachment: attachment && hashOf(attachment),
+          timeout: options.timeout ?? timeout,
+        };
+        let id = digest(JSON.stringify([name, order, document?.identity]));
+        // The same job twice at once: each needs a ticket and a copy that the other will not remove.
+        while (waiters.has(id)) id = digest(id);
+        waiters.set(id, { onProgress });
+        last = [id, { name, order, content: document?.content, attachment }];
+        return attempt(...last, signal).finally(() => waiters.delete(id));
+      }, signal);
     } catch (error) {
-      if (signal.aborted) await withdraw();
+      if (last && signal.aborted) await withdraw(...last);
       throw error;
-    } finally {
-      waiters.delete(id);
     }
   }
 

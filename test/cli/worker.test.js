@@ -66,11 +66,18 @@ describe.skipIf(noRedis)("with --redis", () => {
     expect(await worker.stop("SIGTERM")).toBe(0);
   });
 
-  test("on one machine no store need be named", async () => {
+  test("the service sends uploads to a worker, and on one machine no store need be named", async () => {
     const env = { PAGESORT_REDIS: server.url, PAGESORT_CACHE: emptyCache() };
     const worker = await startWorker([], env);
-    expect((await run([...CLASSIFY, examples[0].file], env)).json).toEqual([examples[0]]);
-    expect(await worker.stop("SIGINT")).toBe(0);
+    const serve = [MAIN, "serve", "-m", "m.pagesort", "--port", "0"];
+    const service = launch(process.execPath, serve, { cwd, env });
+    const [url] = await until(() => /http:\S+/.exec(service.stderr));
+    const body = new FormData();
+    body.append("file", new Blob([readFileSync(join(cwd, examples[0].file))]), "upload.png");
+    const answer = await fetch(new URL("/v1/classify", url), { method: "POST", body });
+    expect(await answer.json()).toEqual({ ...examples[0], file: "upload.png" });
+    expect(readdirSync(join(env.PAGESORT_CACHE, "store/.pagesort"))).toEqual([`${model}.model`]);
+    expect(await Promise.all([service.stop("SIGTERM"), worker.stop("SIGINT")])).toEqual([0, 0]);
   });
 
   test("a server that is not there is named at once", async () => {

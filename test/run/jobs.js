@@ -36,7 +36,7 @@ const acts = {
   },
   crash: () => process.kill(process.pid, "SIGKILL"),
   crashParent() {
-    process.kill(process.ppid, "SIGKILL");
+    if (process.ppid === Number(process.env.WORKER_PID)) process.kill(process.ppid, "SIGKILL");
     return sleep(60_000);
   },
   refuse: () => Promise.reject(new PagesortError("DAMAGED", "a.png is damaged")),

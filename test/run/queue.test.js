@@ -231,6 +231,26 @@ describe.skipIf(noRedis)("the queue", () => {
     expect(await job).toMatchObject({ start: "page" });
   });
 
+  test("a file that goes while its job waits is reported, not waited for", async () => {
+    const path = join(store, "a.png");
+    writeFileSync(path, "page");
+    const job = act(await submitter(), "read", { source: { name: "a.png", path } });
+    await until(() => redis.llen("bull:pagesort:wait"));
+    rmSync(path);
+    await Promise.all([expect(job).rejects.toThrow("a.png does not exist"), worker()]);
+  });
+
+  test("waits while the store cannot be written", async () => {
+    await worker();
+    const queue = await submitter();
+    rmSync(store, { recursive: true });
+    writeFileSync(store, "");
+    const job = act(queue, "read", { source: document });
+    await noticed(/the store .* cannot be used/);
+    rmSync(store);
+    expect(await job).toMatchObject({ start: "page" });
+  });
+
   test("sends a model again that is damaged in the store", async () => {
     const job = act(await submitter(), "attachment", {}, { attachment: Buffer.from("model") });
     await until(() => redis.llen("bull:pagesort:wait"));
