@@ -50,7 +50,7 @@ export function showProgress({ task, done, total }: Progress): void {
     shown.bar?.stop();
     shown = { task, since: shown.since, total };
   }
-  if (!shown.bar && Date.now() - shown.since >= QUIET_FOR) {
+  if (!shown.bar && done !== total && Date.now() - shown.since >= QUIET_FOR) {
     const progress: typeof import("cli-progress") = createRequire(import.meta.url)("cli-progress");
     shown.bar = new progress.SingleBar({
       format:
