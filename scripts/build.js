@@ -38,3 +38,14 @@ vendorRuntime();
 rmSync("dist", { recursive: true, force: true });
 run("node node_modules/typescript/bin/tsc");
 chmodSync("dist/cli/main.js", 0o755);
+
+const { build } = await import("esbuild");
+await build({
+  entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `web/${name}`),
+  loader: { ".html": "copy", ".svg": "copy" },
+  outdir: "dist/web",
+  bundle: true,
+  minify: true,
+  format: "esm",
+  banner: { js: `/*! Includes Preact.\n${readFileSync("node_modules/preact/LICENSE", "utf8")}*/` },
+});

@@ -1,16 +1,28 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type ModelFlags, number, withModelOptions } from "./options.js";
+import { type ErrorReport, PagesortError } from "../errors.js";
+import type { ReviewOptions } from "../server/review/desk.js";
+import { list, type ModelFlags, number, withModelOptions } from "./options.js";
+import { type CutFlags, withCutOptions } from "./split.js";
 import { tell } from "./terminal.js";
 import { withWorkers } from "./work.js";
 
-interface Flags extends ModelFlags {
+interface Flags extends Omit<ModelFlags, "model">, CutFlags {
+  model?: string | false;
   host: string;
   port: number;
   token?: string;
   root?: string[];
   maxUpload: number;
   queue?: number;
+  inbox?: string;
+  out?: string;
+  examples?: string;
+  move?: boolean;
+  split?: boolean;
+  wait?: number;
+  lang?: string;
+  streams?: string[];
 }
 
 const whole = (least: number, most: number) => (typed: string) => {
@@ -29,23 +41,69 @@ export function serveCommand(program: Command): void {
     .option("--root <folders...>", "folders or s3:// prefixes in which a job may name files")
     .option("--max-upload <MB>", "the most that one request may send", whole(1, 2000), 250)
     .option("--queue <n>", "requests in hand before 429 (default: 16 a worker)", whole(1, 1e6));
-  withModelOptions(command).action((flags: Flags) =>
-    withWorkers(flags, async (executor, { signal }) => {
-      const { loadModel } = await import("../model/stored.js");
-      const { startService } = await import("../server/service.js");
-      const { effort, threshold, maxPages, password } = flags;
-      const service = await startService({
-        ...flags,
-        stored: await loadModel(flags.model),
-        executor,
-        roots: flags.root ?? [],
-        defaults: { effort, threshold, maxPages, password },
-        onFault: ({ message, code }) => tell(`${message} [${code}]`),
+  withCutOptions(withModelOptions(command))
+    .optionsGroup("For the review page:")
+    .option("--inbox <folder>", "watch this folder, and sort what arrives")
+    .option("--out <folder>", "where documents are filed")
+    .option("--examples <folder>", "the model's class folders; confirmed documents are added")
+    .option("--move", "remove each original once it is safely filed (default: copy)")
+    .option("--split", "cut scanned batches into documents first")
+    .option("--wait <seconds>", "time a file must be unchanged (default: 5)", number)
+    .option("--no-model", "start from an unsorted heap: all goes to review until you train")
+    .option("--lang <codes>", "with --no-model: languages of the pages (default: eng)")
+    .option("--streams <a,b>", "with --no-model: the streams to train (default: all)", list)
+    .action((flags: Flags) => {
+      const review = reviewOf(flags);
+      const { model, effort, threshold, maxPages, password, separator, sides } = flags;
+      return withWorkers(flags, async (executor, { signal }) => {
+        const { loadModel } = await import("../model/stored.js");
+        const { startService } = await import("../server/service.js");
+        const stored = model ? await loadModel(model) : undefined;
+        const service = await startService({
+          ...flags,
+          stored,
+          executor,
+          review,
+          roots: flags.root ?? [],
+          defaults: { effort, threshold, maxPages, password, separator, sides },
+          onFault: complain,
+        });
+        tell(`Listening on ${service.url}`);
+        if (stored && service.model !== stored.hash)
+          tell(`The model that the review page last chose is used in place of ${model}.`);
+        if (!signal.aborted) await once(signal, "abort");
+        tell("Finishing the work in hand. Stop it once more to end at once.");
+        await service.close();
       });
-      tell(`Listening on ${service.url}`);
-      if (!signal.aborted) await once(signal, "abort");
-      tell("Finishing the work in hand. Stop it once more to end at once.");
-      await service.close();
-    }),
-  );
+    });
+}
+
+const complain = ({ message, code }: ErrorReport) => tell(`${message} [${code}]`);
+
+function reviewOf(flags: Flags): ReviewOptions | undefined {
+  const { inbox, out, examples, move, split, wait, model, lang, streams } = flags;
+  if ((lang || streams) && model !== false) {
+    throw new PagesortError("BAD_OPTION", "--lang and --streams need --no-model", {
+      remedy: "a model is retrained with its own settings",
+    });
+  }
+  if ((move || split || wait !== undefined) && !inbox)
+    throw new PagesortError("BAD_OPTION", "--move, --split and --wait need --inbox");
+  if (inbox && (flags.separator || flags.sides) && !split)
+    throw new PagesortError("BAD_OPTION", "--separator and --sides need --split");
+  if (!inbox && !out && !examples && model !== false) return undefined;
+  if (!out || !examples)
+    throw new PagesortError("BAD_OPTION", "the review page needs --out and --examples");
+  return {
+    inbox,
+    out,
+    examples,
+    sorting: { move, split, quiet: wait },
+    heap: model === false ? { lang, streams } : undefined,
+    onSorted({ file, status, output, error, note }) {
+      if (error) complain(error);
+      if (status === "duplicate") tell(`${file} is a duplicate of ${output}`);
+      if (note) tell(`${file} stays in the inbox: ${note}.`);
+    },
+  };
 }

@@ -24,7 +24,7 @@ function isLoopback(host: string): boolean {
 const HEADERS = {
   "cache-control": "no-store",
   "content-security-policy":
-    "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
   "cross-origin-resource-policy": "same-origin",
   "x-content-type-options": "nosniff",
 };

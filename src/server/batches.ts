@@ -121,7 +121,7 @@ export function batchRoutes(app: App, context: Context, roots: Roots): () => Pro
       };
       async function* inputs() {
         yield* file.splice(0);
-        yield* roots.files(checked);
+        yield* roots.files(checked, stop.signal);
       }
       batches.set(id, batch);
       const options = { ...context.defaults, ...query, ...fields };

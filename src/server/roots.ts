@@ -1,15 +1,12 @@
 import { realpath } from "node:fs/promises";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { PagesortError, readError } from "../errors.js";
+import { below } from "../filing/names.js";
 import { expand } from "../model/sorter.js";
 
 const isUrl = (path: string) => /^[a-z][a-z\d+.-]+:\/\//i.test(path);
 
-/** Whether `path` is `folder` or lies below it, going by their names alone. */
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
+const isWithin = (folder: string, path: string) => below(folder, path) !== null;
 
 /** The folders and bucket prefixes in which clients may name files. */
 export async function openRoots(roots: string[]) {
@@ -48,9 +45,9 @@ export async function openRoots(roots: string[]) {
       });
     },
     /** The files at these paths, less any that a link leads to outside the roots. */
-    async *files(paths: string[]) {
-      for await (const file of expand(paths)) {
-        if (typeof file === "string" ? await allows(file) : true) yield file;
+    async *files(paths: string[], signal: AbortSignal) {
+      for await (const file of expand(paths, signal)) {
+        if (await allows(file)) yield file;
       }
     },
   };

@@ -6,7 +6,7 @@ import type * as model from "../model/classify.js";
 import type { Upload } from "./uploads.js";
 
 /** Forms and queries hold only text. */
-const typed = <Schema extends z.ZodType>(schema: Schema) =>
+export const typed = <Schema extends z.ZodType>(schema: Schema) =>
   z.preprocess((value) => {
     if (typeof value !== "string") return value;
     if (/^(true|false)$/i.test(value)) return value.toLowerCase() === "true";
@@ -50,6 +50,57 @@ export const Classified = z.object({
   pageCount: z.int(),
   model: z.string().describe("The SHA-256 of the model's file."),
 }) satisfies z.ZodType<model.Classified>;
+
+export const Split = z.object({
+  file: z.string(),
+  documents: z.array(
+    z.object({
+      pages: z.array(z.int()),
+      cutConfidence: z.number().describe("The chance that a document starts at its first page."),
+      doubtful: z.boolean(),
+      label,
+      confidence: confidence.nullable(),
+      output: z.string().nullable().describe("Always null: the service writes no parts."),
+    }),
+  ),
+  sha256: z.string(),
+  pageCount: z.int(),
+  starts: z.array(z.number()).describe("For each page, the chance that it starts a document."),
+});
+
+export const Preview = z.object({
+  page: z.int(),
+  pageCount: z.int(),
+  picture: z.object({ url: z.string(), width: z.int(), height: z.int() }).nullable(),
+  text: z.string().describe("For plain text, which has no picture."),
+});
+export type Preview = z.output<typeof Preview>;
+
+const boxes = z
+  .array(z.object({ left: z.number(), top: z.number(), right: z.number(), bottom: z.number() }))
+  .describe("In fractions of the upright page.");
+
+export const Explanation = Classified.extend({
+  page: z.int().describe("The page that is explained."),
+  opinions: z
+    .array(
+      z.object({
+        stream: z.string(),
+        label: z.string(),
+        scores: Classified.shape.scores,
+        used: z.boolean(),
+      }),
+    )
+    .describe("What each stream says, and whether the answer needed it."),
+  words: z
+    .array(z.object({ text: z.string(), weight: z.number(), boxes }))
+    .describe("The words that count most."),
+  chains: z
+    .array(z.object({ words: z.array(z.string()), label: z.string(), boxes }))
+    .describe("Key phrases on the page."),
+  preview: Preview.optional(),
+});
+export type Explanation = z.output<typeof Explanation>;
 
 export const ErrorReport = z.object({
   code: z.string() as unknown as z.ZodType<ErrorCode>,

@@ -9,22 +9,28 @@ import {
   validatorCompiler,
 } from "fastify-type-provider-zod";
 import { causeOf, PagesortError } from "../errors.js";
+import type { CutOptions } from "../filing/split.js";
 import type { Executor } from "../model/job.js";
-import type { ClassifyOptions } from "../model/sorter.js";
-import type { Stored } from "../model/stored.js";
+import { judgingOf } from "../model/sorter.js";
+import { loadModel, type Stored } from "../model/stored.js";
 import { guard } from "./access.js";
 import { batchRoutes } from "./batches.js";
 import type { App, Context } from "./context.js";
 import { documentRoutes } from "./documents.js";
 import { answerFailure } from "./failures.js";
 import { monitoringRoutes } from "./monitoring.js";
+import { pageRoutes } from "./page.js";
 import { boundedQueue } from "./queue.js";
+import { attend, openDesk, type ReviewOptions } from "./review/desk.js";
+import { reviewRoutes } from "./review/routes.js";
 import { openRoots } from "./roots.js";
-import { Judging } from "./schemas.js";
 import { receiving } from "./uploads.js";
 
 export interface ServiceOptions {
-  stored: Stored;
+  /** By default the one that `review.out` was last sorted with, or else the built-in one. */
+  stored?: Stored;
+  /** The folders behind the review page. */
+  review?: ReviewOptions;
   executor: Executor;
   host: string;
   /** 0 takes any free one. */
@@ -36,7 +42,7 @@ export interface ServiceOptions {
   maxUpload: number;
   /** How many requests may be in hand. By default 16 a worker. */
   queue?: number;
-  defaults: ClassifyOptions;
+  defaults: CutOptions;
   /** Hears of what went wrong through no fault of a client's. */
   onFault(error: PagesortError): void;
 }
@@ -47,10 +53,9 @@ const UPLOAD_TIME = 600_000;
 
 /** Starts to listen. `close` refuses new work, and returns when the work in hand is finished. */
 export async function startService(options: ServiceOptions) {
-  const { stored, executor, host, port, token, defaults, onFault } = options;
-  const { error } = Judging.strip().safeParse(defaults);
-  if (error)
-    throw new PagesortError("BAD_OPTION", `${error.issues[0]!.path}: ${error.issues[0]!.message}`);
+  const { review, executor, host, port, token, onFault } = options;
+  const defaults = { ...options.defaults };
+  judgingOf(defaults);
   const maxBytes = options.maxUpload * 1e6;
   const queue = boundedQueue({
     places: () => options.queue ?? 16 * Math.max(executor.width, 2),
@@ -60,31 +65,64 @@ export async function startService(options: ServiceOptions) {
   });
 
   const app = await createApp(guard(host, token), onFault);
-  const context: Context = {
+  const answering = requestsInHand(app);
+  const roots = await openRoots(options.roots);
+  const swappable = {
     executor,
-    engine: () => ({ stored, executor }),
+    stored: options.stored ?? (review ? undefined : await loadModel()),
+  };
+  const desk = review && (await openDesk(swappable, review, defaults));
+  // The built-in model's classes say little of where a user's documents start.
+  defaults.useClasses = Boolean(options.stored || review?.heap || desk?.shelf.models()[0]?.trained);
+  const context: Context = {
+    swappable,
+    engine() {
+      if (swappable.stored) return { executor, stored: swappable.stored };
+      const remedy = "label some documents on the review page, and train";
+      throw new PagesortError("UNAVAILABLE", "there is no model yet", { remedy });
+    },
     defaults,
     queue,
     upload: receiving(queue, maxBytes),
-    count: monitoringRoutes(app, queue, () => stored.hash),
+    count: monitoringRoutes(app, queue, () => swappable.stored?.hash),
     onFault,
   };
   documentRoutes(app, context);
-  const finishBatches = batchRoutes(app, context, await openRoots(options.roots));
+  const finishBatches = batchRoutes(app, context, roots);
+  const finishReview = desk && reviewRoutes(app, context, desk);
+  pageRoutes(app);
 
   await app.listen({ host, port }).catch((cause) => {
     const problem = `cannot listen on ${host}, port ${port} (${causeOf(cause)})`;
     throw new PagesortError("BAD_OPTION", problem, { remedy: "choose another --port or --host" });
   });
+  const stop = new AbortController();
+  const attending = desk && attend(desk, review, stop.signal, onFault);
   const name = host.includes(":") ? `[${host}]` : host;
   return {
     url: `http://${name}:${(app.server.address() as AddressInfo).port}`,
+    /** The hash of the model that it started with. */
+    model: swappable.stored?.hash,
     async close() {
       queue.close();
+      stop.abort();
       await finishBatches();
-      await app.close();
+      await answering();
+      await Promise.all([app.close(), attending, finishReview?.()]);
     },
   };
+}
+
+/** Gives a function that waits for the answers to all requests that have arrived by then. */
+function requestsInHand(app: App) {
+  const open = new Set<Promise<unknown>>();
+  app.addHook("onRequest", async (_, { raw }) => {
+    const answered: Promise<unknown> = new Promise((resolve) => raw.once("close", resolve)).then(
+      () => open.delete(answered),
+    );
+    open.add(answered);
+  });
+  return () => Promise.all(open);
 }
 
 async function createApp(check: ReturnType<typeof guard>, onFault: Context["onFault"]) {

@@ -1,10 +1,11 @@
+import type {} from "@fastify/multipart";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { asError, PagesortError } from "../errors.js";
 import type { Place, Queue } from "./queue.js";
 
 declare module "fastify" {
   interface FastifyRequest {
-    /** Set on routes that take uploads. */
+    /** Set on routes that wait in a queue. */
     place: Place;
   }
 }
@@ -19,11 +20,18 @@ const MAX_PARTS = 1000;
 /** What a form's boundaries and fields may add to its files. */
 const WRAPPING = 1e6;
 
+/** A route's `onRequest` hook, which gives it a place in the queue before any of its body is read. */
+export const admitting = (queue: Queue) => async (request: FastifyRequest, reply: FastifyReply) => {
+  request.place = queue.enter();
+  reply.raw.once("close", request.place.leave);
+};
+
 /**
- * Route hooks that give a request a place in the queue before any of its body is read, and then turn
- * its form into a body for the route's schema: a field that is sent twice becomes a list.
+ * Route hooks that admit a request, and then turn its form into a body for the route's schema:
+ * a field that is sent twice becomes a list.
  */
 export function receiving(queue: Queue, maxBytes: number) {
+  const admit = admitting(queue);
   const tooLarge = () =>
     new PagesortError("TOO_LARGE", `the upload is over the limit of ${maxBytes / 1e6} MB`, {
       remedy: "send less at once, or raise --max-upload",
@@ -55,8 +63,7 @@ export function receiving(queue: Queue, maxBytes: number) {
   return {
     async onRequest(request: FastifyRequest, reply: FastifyReply) {
       if (Number(request.headers["content-length"]) > maxBytes + WRAPPING) throw tooLarge();
-      request.place = queue.enter();
-      reply.raw.once("close", request.place.leave);
+      await admit(request, reply);
     },
     async preValidation(request: FastifyRequest) {
       request.body ??= {};

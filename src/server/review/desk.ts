@@ -1,0 +1,162 @@
+import { mkdir, readdir, realpath } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { asError, type ErrorReport, isFileFault, PagesortError } from "../../errors.js";
+import { findInbox } from "../../filing/inbox.js";
+import { type Journal, openJournal } from "../../filing/journal.js";
+import type { Filer } from "../../filing/judge.js";
+import { below } from "../../filing/names.js";
+import type { Outcome } from "../../filing/outcome.js";
+import type { Filed } from "../../filing/records.js";
+import { type SortOptions, sortInbox } from "../../filing/sort.js";
+import type { CutOptions } from "../../filing/split.js";
+import { inParallel } from "../../model/job.js";
+import { type Choices, settingsFor } from "../../model/learn.js";
+import type { Settings } from "../../model/settings.js";
+import { loadModel } from "../../model/stored.js";
+import { alikeGroups } from "./groups.js";
+import { likenessJob } from "./looks.js";
+import { inOrder } from "./order.js";
+import { openShelf, type Shelf } from "./shelf.js";
+
+export interface ReviewOptions {
+  out: string;
+  examples: string;
+  /** Without one, the page shows what others sort into `out`. */
+  inbox?: string;
+  sorting: SortOptions;
+  /** To start with no model, and how to train the first one. */
+  heap?: Choices;
+  onSorted(outcome: Outcome): void;
+}
+
+/** The folders and the model that the review page works on. */
+export interface Desk {
+  engine: Filer;
+  journal: Journal;
+  shelf: Shelf;
+  examples: string;
+  defaults: CutOptions;
+  /** The model's own, or those for the first one. */
+  settings(): Settings;
+  groups: ReturnType<typeof alikeGroups>;
+  /** Why the inbox is not being sorted. */
+  trouble: ErrorReport | null;
+}
+
+/** Opens the folders, and sets `engine.stored` to the model that they were last sorted with. */
+export async function openDesk(
+  engine: Filer,
+  options: ReviewOptions,
+  defaults: CutOptions,
+): Promise<Desk> {
+  const { out, heap } = options;
+  const first = settingsFor(heap ?? {});
+  const inbox = options.inbox && (await findInbox(options.inbox, out));
+  const journal = await openJournal(out);
+  const examples = await mkdir(options.examples, { recursive: true })
+    .then(() => realpath(options.examples))
+    .catch((error) =>
+      Promise.reject(asError(error, "WRITE_FAILED", `${options.examples} cannot be written`)),
+    );
+  // Or what nobody has confirmed would be learned from, or examples sorted away.
+  for (const other of [journal.out, inbox || []].flat()) {
+    if (below(other, examples) === null && below(examples, other) === null) continue;
+    throw new PagesortError("BAD_OPTION", `the examples folder ${examples} overlaps ${other}`, {
+      remedy: "keep it apart from the inbox and the output folder",
+    });
+  }
+  const shelf = await openShelf(journal.out, engine.stored, async () =>
+    heap ? undefined : loadModel(),
+  );
+  engine.stored = shelf.stored;
+  const settings = () => engine.stored?.model.settings ?? first;
+  return {
+    engine,
+    journal,
+    shelf,
+    examples,
+    defaults,
+    settings,
+    groups: alikeGroups(),
+    trouble: null,
+  };
+}
+
+/** The documents of one state, less those that a person has moved away by hand. */
+export async function present({ journal }: Desk, status: Filed["status"]): Promise<Filed[]> {
+  await journal.refresh();
+  const documents = [...journal.documents.values()].filter(
+    (document) => document.status === status,
+  );
+  const paths = new Set<string>();
+  for (const folder of new Set(documents.map(({ path }) => posix.dirname(path)))) {
+    for (const name of await readdir(join(journal.out, folder)).catch(() => []))
+      paths.add(`${folder}/${name}`);
+  }
+  return documents.filter(({ path }) => paths.has(path));
+}
+
+/** What a worker needs to read a filed document. */
+export function readingOf({ journal, defaults, settings }: Desk, { path }: Filed) {
+  const source = { name: posix.basename(path), path: join(journal.out, path) };
+  return { source, password: defaults.password, settings: settings() };
+}
+
+const RETRY_AFTER = 10_000;
+const LOOK_EVERY = 500;
+const LOOKS_A_ROUND = 100;
+
+/** Sorts the inbox and groups the doubts until `signal` stops it. After a fault it starts again. */
+export async function attend(
+  desk: Desk,
+  { inbox, sorting, onSorted }: ReviewOptions,
+  signal: AbortSignal,
+  onFault: (error: PagesortError) => void,
+) {
+  const { engine, journal, groups } = desk;
+  const pause = (ms: number) => setTimeout(ms, null, { signal }).catch(() => {});
+
+  async function sort() {
+    if (!inbox) return pause(RETRY_AFTER);
+    for await (const outcome of sortInbox(journal, inbox, engine, {
+      ...desk.defaults,
+      ...sorting,
+      watch: true,
+      signal,
+    })) {
+      if (outcome.status === "error") desk.trouble = outcome.error!;
+      else if (outcome.status !== "done") desk.trouble = null;
+      onSorted(outcome);
+    }
+  }
+
+  async function group() {
+    const unseen = (await present(desk, "review")).filter(({ id }) => !groups.has(id));
+    const look = async (document: Filed) => {
+      // Doubts are the next examples, so what is cached here is not read again in training.
+      const input = { ...readingOf(desk, document), cache: true };
+      const found = await engine.executor
+        .run(likenessJob, input, { subject: document.path, signal })
+        .catch((error) => (isFileFault(error) ? null : Promise.reject(error)));
+      return { id: document.id, found };
+    };
+    const round = inOrder(unseen).flat().slice(0, LOOKS_A_ROUND);
+    for await (const { id, found } of inParallel(round, look, { width: 1 })) groups.add(id, found);
+    if (round.length === 0) await pause(LOOK_EVERY);
+  }
+
+  const persist = async (work: () => Promise<unknown>) => {
+    while (!signal.aborted) {
+      await work().catch(async (thrown) => {
+        if (signal.aborted) return;
+        const error = asError(thrown, "INTERNAL", "sorting stopped");
+        desk.trouble = error.toJSON();
+        onFault(error);
+        await pause(RETRY_AFTER);
+        desk.trouble = null;
+      });
+    }
+  };
+  await Promise.all([sort, group].map(persist));
+}

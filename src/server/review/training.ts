@@ -1,0 +1,135 @@
+import { asError, PagesortError } from "../../errors.js";
+import { sortAgain } from "../../filing/refile.js";
+import { learn, settingsFor } from "../../model/learn.js";
+import { loadModel, type Stored } from "../../model/stored.js";
+import type { Desk } from "./desk.js";
+import { readExamples } from "./examples.js";
+import type { Change, ModelFacts, Training } from "./schemas.js";
+import { factsOf } from "./shelf.js";
+
+/** Whether a person should see this change before it is made. */
+function isLoss({ before, after, vanishing }: Change): boolean {
+  return vanishing.length > 0 || (after.accuracy ?? -1) < (before?.accuracy ?? -1);
+}
+
+/** Retrains or restores the model in the background, one change at a time. */
+export function trainer({ engine, journal, shelf, examples, settings, defaults }: Desk) {
+  let training: Training = { state: "idle" };
+  let stop = new AbortController();
+  let running = Promise.resolve();
+  let candidate: Stored | undefined;
+
+  function begin(work: (signal: AbortSignal) => Promise<void>): Training {
+    stop = new AbortController();
+    training = { state: "running", task: "starting", done: 0, total: null };
+    const { signal } = stop;
+    running = work(signal).catch((error) => {
+      const report = asError(error, "INTERNAL", "training failed").toJSON();
+      training = signal.aborted ? { state: "idle" } : { state: "failed", error: report };
+    });
+    return training;
+  }
+
+  /** A fine-tuned model keeps its networks and gets new heads, which takes minutes rather than hours. */
+  function nextSettings() {
+    const own = settings();
+    const tuned = own.fineTune || own.inherited;
+    return tuned ? settingsFor({ from: shelf.pathOf(engine.stored!.hash) }) : own;
+  }
+
+  function checkFree() {
+    if (["running", "asking", "sorting"].includes(training.state)) {
+      throw new PagesortError("CONFLICT", "the model is being changed already", {
+        remedy: "wait for that, or stop it",
+      });
+    }
+  }
+
+  function changeTo(after: ModelFacts, skipped: string[] = []): Change {
+    const [before = null] = shelf.models();
+    const classes = Object.keys(before?.examples ?? {});
+    return {
+      before,
+      after,
+      skipped,
+      vanishing: classes.filter((name) => !Object.hasOwn(after.examples, name)),
+    };
+  }
+
+  async function adopt(stored: Stored, change: Change, signal: AbortSignal) {
+    await shelf.put(stored, change.after);
+    // Work in hand keeps the model that it began with.
+    engine.stored = stored;
+    const total = [...journal.documents.values()].filter(
+      ({ status }) => status === "review" || status === "failed",
+    ).length;
+    const sorting = { ...change, state: "sorting" as const, done: 0, filed: 0, total };
+    training = sorting;
+    // Through the cache, so that the next round does not read these pages again.
+    const cached = { executor: engine.executor, stored, cache: true };
+    try {
+      for await (const { status } of sortAgain(journal, cached, { ...defaults, signal })) {
+        sorting.done++;
+        if (status === "filed") sorting.filed++;
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
+    training = { ...change, state: "done", filed: sorting.filed };
+  }
+
+  return {
+    status: () => training,
+
+    retrain() {
+      checkFree();
+      return begin(async (signal) => {
+        const started = new Date().toISOString();
+        const dataset = await readExamples(examples, engine.stored?.model.classes ?? []);
+        const { stored, skipped } = await learn(dataset, nextSettings(), engine.executor, {
+          password: defaults.password,
+          signal,
+          onProgress(progress) {
+            if (training.state === "running") training = { state: "running", ...progress };
+          },
+        });
+        signal.throwIfAborted();
+        const change = changeTo(
+          factsOf(stored, started),
+          skipped.slice(0, 100).map(({ reason }) => reason),
+        );
+        if (!isLoss(change)) return adopt(stored, change, signal);
+        candidate = stored;
+        training = { ...change, state: "asking" };
+      });
+    },
+
+    /** Puts the model that is being asked about, or an earlier one, to use. */
+    use(hash: string) {
+      if (training.state === "asking" && training.after.hash === hash) {
+        const [stored, change] = [candidate!, training];
+        candidate = undefined;
+        return begin((signal) => adopt(stored, change, signal));
+      }
+      checkFree();
+      const facts = shelf.models().find((model) => model.hash === hash);
+      if (!facts)
+        throw new PagesortError("NOT_FOUND", "no such model is kept", {
+          remedy: "reload the page",
+        });
+      return begin(async (signal) =>
+        adopt(await loadModel(shelf.pathOf(hash)), changeTo(facts), signal),
+      );
+    },
+
+    /** Stops the work, discards a model that is being asked about, or clears the last report. */
+    async stop() {
+      const { state } = training;
+      stop.abort();
+      await running;
+      candidate = undefined;
+      if (state !== "sorting") training = { state: "idle" };
+      return training;
+    },
+  };
+}

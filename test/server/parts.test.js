@@ -1,0 +1,110 @@
+import { setImmediate } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { boundedQueue } from "../../dist/server/queue.js";
+import { alikeGroups } from "../../dist/server/review/groups.js";
+import { inOrder } from "../../dist/server/review/order.js";
+import { openRoots } from "../../dist/server/roots.js";
+
+test("whatever clients do, the queue keeps its bounds and ends empty", async () => {
+  const step = fc.tuple(fc.constantFrom("enter", "enter", "leave", "finish"), fc.nat(9));
+  const property = fc.asyncProperty(
+    fc.array(step, { maxLength: 40, size: "max" }),
+    async (steps) => {
+      const queue = boundedQueue({ places: () => 4, width: () => 2, bytes: 20 });
+      const [places, running, answers] = [[], [], []];
+      const take = (list, i) => list.splice(i % list.length, 1)[0];
+      for (const [action, i] of steps) {
+        if (action === "leave") take(places, i)?.leave();
+        else if (action === "finish") take(running, i)?.();
+        else {
+          try {
+            places.push(queue.enter());
+            places.at(-1).hold(i);
+            answers.push(
+              places
+                .at(-1)
+                .run(() => new Promise((done) => running.push(done)))
+                .catch(() => {}),
+            );
+          } catch (error) {
+            expect(error.code).toBe("BUSY");
+          }
+        }
+        await setImmediate();
+        expect(running.length).toBeLessThanOrEqual(2);
+        expect(queue.length).toBeLessThanOrEqual(4);
+      }
+      for (const place of places) place.leave();
+      for (const finish of running) finish();
+      await Promise.all(answers);
+      await setImmediate();
+      expect(queue.length).toBe(0);
+      const place = queue.enter();
+      place.hold(20);
+      expect(() => place.hold(1)).toThrow(/too many bytes/);
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+test("cuts come first, then the closest calls with their alike, and blank pages last", () => {
+  const doubt = (id, a, b, reason = "low-confidence") => ({
+    id,
+    result: { reason, scores: { a, c: 1 - a - b, b } },
+  });
+  const doubts = [
+    doubt("blank", 1 / 3, 1 / 3, "blank"),
+    doubt("clear", 0.8, 0.1),
+    doubt("flat", 0.4, 0.3),
+    doubt("twin", 0.05, 0.9),
+    doubt("close", 0.48, 0.5),
+    { ...doubt("cut", 1, 0), doubtfulCut: true },
+  ];
+  const groups = inOrder(doubts, (id) => (id === "twin" || id === "cut" ? "close" : id));
+  expect(groups.map((group) => group.map(({ id }) => id))).toEqual([
+    ["cut"],
+    ["close", "twin"],
+    ["flat"],
+    ["clear"],
+    ["blank"],
+  ]);
+});
+
+test("a document joins the most alike group of its kind, and with no model the largest is first", () => {
+  const groups = alikeGroups();
+  const angles = { a: 0, b: 0.7, c: 0.4, d: 2, e: 0.75 };
+  const look = (angle, kind = "layout") => ({
+    kind,
+    alike: 0.9,
+    vector: Float32Array.of(Math.cos(angle), Math.sin(angle)),
+  });
+  for (const [id, angle] of Object.entries(angles)) groups.add(id, look(angle));
+  groups.add("f", look(0, "words"));
+  groups.add("g", null);
+  const ordered = inOrder(
+    [..."abcdefg"].map((id) => ({ id })),
+    groups.groupOf,
+  );
+  expect(ordered.map((group) => group.map(({ id }) => id).join(""))).toEqual([
+    "bce",
+    "a",
+    "d",
+    "f",
+    "g",
+  ]);
+});
+
+test("a bucket root allows its own prefix only", async () => {
+  const { check } = await openRoots(["s3://scans/open"]);
+  for (const url of ["s3://scans/open", "s3://scans/open/2024/a.pdf"])
+    await expect(check(url)).resolves.toMatch(url);
+  for (const url of [
+    "s3://scans",
+    "s3://scans/opened/a.pdf",
+    "s3://scans/open/../a.pdf",
+    "s3://other/open/a.pdf",
+    "a.pdf",
+  ])
+    await expect(check(url), url).rejects.toMatchObject({ code: "FORBIDDEN" });
+});
