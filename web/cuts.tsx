@@ -43,6 +43,9 @@ function Pages({ batch, document, onCut, onClose }: Props & { batch: Batch }) {
         onCut(batch, firsts);
       }}
     >
+      <p class="quiet">
+        Tick each first page.{batch.starts && " The figure is the chance that it is one."}
+      </p>
       <ol class="tiles cuts" ref={list}>
         {Array.from({ length: batch.pageCount }, (_, i) => i + 1).map((page) => (
           <li key={page}>
@@ -58,7 +61,7 @@ function Pages({ batch, document, onCut, onClose }: Props & { batch: Batch }) {
             </label>
             Page {page}{" "}
             {page > 1 && batch.starts && (
-              <span class="quiet">{percent(batch.starts[page - 1]!)} a start</span>
+              <span class="quiet">{percent(batch.starts[page - 1]!)}</span>
             )}
           </li>
         ))}

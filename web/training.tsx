@@ -76,8 +76,7 @@ export function Progress({ training, onStop, onUse }: Actions & { training: Trai
     <section class={`banner ${training.state}`} aria-label="Training">
       <div role="status">
         {training.state === "running" && `Training: ${training.task}…`}
-        {training.state === "failed" &&
-          `The model is unchanged: ${sentence(training.error.message)}`}
+        {training.state === "failed" && sentence(training.error.message)}
         {"after" in training && (
           <>
             <strong>The model has been swapped.</strong> <Accuracy {...training} />{" "}
@@ -154,9 +153,12 @@ export function Models({ overview, onUse }: Pick<Actions, "onUse"> & { overview:
             <tbody>
               {earlier.map((facts) => (
                 <tr key={facts.hash}>
-                  <td>{origin(facts)}</td>
-                  <td>{size(facts)}</td>
-                  <td class="number">{accuracyOf(facts)}</td>
+                  <td>
+                    {origin(facts)}
+                    <div class="quiet">
+                      {size(facts)}; accuracy {accuracyOf(facts)}
+                    </div>
+                  </td>
                   <td class="number">
                     <button type="button" onClick={() => onUse(facts.hash)}>
                       Restore

@@ -48,7 +48,10 @@ export async function openShelf(
 
   const [last] = index.models;
   let stored: Stored | undefined;
-  if (last && (!given || given.hash === index.given)) {
+  // The built-in model is nobody's choice until another has been tried.
+  const chosen = index.given !== null || index.models.some(({ trained }) => trained);
+  if (!chosen) index.models = [];
+  if (last && chosen && (!given || given.hash === index.given)) {
     stored = await loadModel(pathOf(last.hash)).catch(({ message }: PagesortError) => {
       const remedy = "train one on the examples, and name it with -m";
       throw new PagesortError("BAD_MODEL", message.replace(/;[^;]*$/, ""), { remedy });
