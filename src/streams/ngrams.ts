@@ -1,105 +1,131 @@
 import { type Tensors, tensor } from "../nn/tensor.js";
+import type { Word } from "../pages/page.js";
 import { mix, seeded, shuffled } from "../stats/random.js";
 import { fromBytes, normalise, toBytes } from "../stats/vectors.js";
 import { balancedWeights } from "./head.js";
 import type { Examples } from "./stream.js";
 
-/** Word n-grams hash to the even buckets and character n-grams to the odd ones. */
+/** Each kind of n-gram hashes to buckets of its own, and has its share of a page's squared length. */
+const KINDS = {
+  /** Words, and pairs of them. */
+  words: { start: 0, size: 2 ** 19, share: 0.25 },
+  /** Runs of two to four characters, which carry scripts without spaces and survive OCR errors. */
+  characters: { start: 2 ** 19, size: 2 ** 18, share: 0.25 },
+  /** The runs of the page's opening again, as that is where a document says what it is. */
+  opening: { start: 3 * 2 ** 18, size: 2 ** 17, share: 0.2 },
+  /** The words that begin and end lines. */
+  margins: { start: 7 * 2 ** 17, size: 2 ** 16, share: 0.15 },
+  /** The shapes of words, such as "Aaa:" or "00/0/00", pairs of them, and the lengths of lines. */
+  shapes: { start: 15 * 2 ** 16, size: 2 ** 16, share: 0.15 },
+};
+type Kind = (typeof KINDS)[keyof typeof KINDS];
+
 const BUCKETS = 2 ** 20;
 const MAX_CHARACTERS = 8000;
+const OPENING = 250;
 const MAX_COLUMNS = 2 ** 16;
-const RIDGE = 0.3;
+const RIDGE = 0.2;
 const SWEEPS = 6;
+
+/** A page's words as `hashNgrams` takes them: line by line. */
+export function textOf(words: Word[]): string {
+  const gap = (i: number) => (i === 0 ? "" : words[i]!.line === words[i - 1]!.line ? " " : "\n");
+  return words.map(({ text }, i) => gap(i) + text).join("");
+}
 
 const extend = (hash: number, code: number) => Math.imul(hash ^ code, 0x01000193);
 
-/**
- * The buckets of a text's words, word pairs, and runs of two to four characters, with their counts.
- * Runs of characters carry scripts that have no spaces, and survive OCR errors. Every digit counts as
- * 0, so that a date or an amount matches any other and no account number reaches a model.
- */
-export function hashNgrams(text: string): Tensors {
-  const plain = text
-    .slice(0, MAX_CHARACTERS)
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/\p{Nd}/gu, "0");
-  const hits: number[] = [];
-  const hit = (hash: number, kind: number) => hits.push((mix(hash) & (BUCKETS - 2)) | kind);
-  let previous = 0;
-  for (const word of plain.match(/[\p{L}\p{M}\p{N}]+/gu) ?? []) {
-    let hash = 1;
-    for (let i = 0; i < word.length; i++) hash = extend(hash, word.charCodeAt(i));
-    hit(hash, 0);
-    hit(extend(mix(previous), hash), 0);
-    previous = hash;
-  }
-  for (const token of plain.match(/\S+/g) ?? []) {
-    const padded = ` ${token} `;
-    for (let start = 0; start < padded.length - 1; start++) {
-      let hash = extend(2, padded.charCodeAt(start));
-      for (let end = start + 1; end < Math.min(start + 4, padded.length); end++) {
-        hash = extend(hash, padded.charCodeAt(end));
-        hit(hash, 1);
-      }
-    }
-  }
-  const buckets: number[] = [];
-  const counts: number[] = [];
-  for (const bucket of Int32Array.from(hits).sort()) {
-    if (bucket === buckets.at(-1)) counts[counts.length - 1]!++;
-    else {
-      buckets.push(bucket);
-      counts.push(1);
-    }
-  }
-  return {
-    buckets: tensor(Int32Array.from(buckets)),
-    counts: tensor(Uint8Array.from(counts, (count) => Math.min(count, 255))),
-  };
+function hashOf(text: string, hash = 1): number {
+  for (let i = 0; i < text.length; i++) hash = extend(hash, text.charCodeAt(i));
+  return hash;
 }
 
-const SUBLINEAR = Float32Array.from({ length: 256 }, (_, count) => 1 + Math.log(count));
+const shapeOf = (token: string) =>
+  token
+    .replace(/[^\P{L}\p{Lu}]|\p{M}/gu, "a")
+    .replace(/\p{Lu}/gu, "A")
+    .replace(/(.)\1{2,}/gu, "$1$1");
+
+/**
+ * The buckets that a text's n-grams fall in, in rising order. How often they occur is left out, as it
+ * only did harm. Every digit counts as 0, so that a date or an amount matches any other and no account
+ * number reaches a model.
+ */
+export function hashNgrams(text: string): Tensors {
+  const cased = text
+    .slice(0, MAX_CHARACTERS)
+    .normalize("NFKC")
+    .replace(/\p{Nd}/gu, "0");
+  const hits: number[] = [];
+  const hit = ({ start, size }: Kind, hash: number) => hits.push(start + (mix(hash) & (size - 1)));
+  const withPairs = (kind: Kind, items: string[]) => {
+    let previous = 0;
+    for (const item of items) {
+      const hash = hashOf(item);
+      hit(kind, hash);
+      hit(kind, extend(mix(previous), hash));
+      previous = hash;
+    }
+  };
+
+  withPairs(KINDS.words, cased.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? []);
+  let read = 0;
+  for (const line of cased.split("\n")) {
+    const tokens = line.toLowerCase().match(/\S+/g);
+    if (!tokens) continue;
+    for (const token of tokens) {
+      const padded = ` ${token} `;
+      for (let start = 0; start < padded.length - 1; start++, read++) {
+        let hash = extend(2, padded.charCodeAt(start));
+        for (let end = start + 1; end < Math.min(start + 4, padded.length); end++) {
+          hash = extend(hash, padded.charCodeAt(end));
+          hit(KINDS.characters, hash);
+          if (read < OPENING && end > start + 1) hit(KINDS.opening, hash);
+        }
+      }
+    }
+    for (const [side, part] of [tokens[0], tokens[0].slice(0, 3), tokens.at(-1)!].entries())
+      hit(KINDS.margins, hashOf(part, mix(side + 1)));
+    withPairs(KINDS.shapes, [...shapeOf(line).match(/\S+/g)!, "\n"]);
+    hit(KINDS.shapes, Math.floor(2 * Math.log2(tokens.length)));
+  }
+  const sorted = Int32Array.from(hits).sort();
+  return { buckets: tensor(sorted.filter((bucket, i) => bucket !== sorted[i - 1])) };
+}
 
 /** The n-grams folded into `width` numbers, keeping distances between texts (a count sketch). */
-export function sketchNgrams({ buckets, counts }: Tensors, width: number): Float32Array {
+export function sketchNgrams({ buckets }: Tensors, width: number): Float32Array {
   const sketch = new Float32Array(width);
-  buckets!.data.forEach((bucket, i) => {
-    sketch[(bucket >> 2) % width]! += SUBLINEAR[counts!.data[i]!]! * (bucket & 2 ? 1 : -1);
-  });
+  for (const bucket of buckets!.data) sketch[(bucket >> 1) % width]! += bucket & 1 ? 1 : -1;
   return normalise(sketch);
 }
 
 /**
- * Ridge regression on one-hot targets over TF-IDF vectors, by coordinate descent in the dual (Hsieh
- * et al., 2008). It holds one page at a time, and its time is linear in pages and in classes.
+ * Ridge regression on one-hot targets, by coordinate descent in the dual (Hsieh et al., 2008). It holds
+ * one page at a time, and its time is linear in pages and in classes.
  */
 export async function fitNgrams(examples: Examples, seed: number): Promise<Tensors> {
   const { classes, labels } = examples;
   const vocabulary = await chooseVocabulary(examples);
-  const weights = new Float32Array(vocabulary.idf.data.length * classes);
+  const weights = new Float32Array(vocabulary.length * classes);
   const duals = new Float32Array(labels.length * classes);
   const importance = balancedWeights(examples);
   const random = seeded(seed);
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
     for (const page of shuffled(labels.keys(), random)) {
-      const row = tfidf(await examples.features(page), vocabulary);
+      const row = rowOf(await examples.features(page), vocabulary);
       const ridge = RIDGE / importance[page]!;
-      const steps = multiply(row, weights, classes).map((score, c) => {
-        const residual = Number(c === labels[page]) - score - ridge * duals[page * classes + c]!;
-        const step = residual / (1 + ridge);
-        duals[page * classes + c]! += step;
-        return step;
-      });
-      for (let i = 0; i < row.length; i++) {
-        const [start, value] = [row.columns[i]! * classes, row.values[i]!];
-        for (let c = 0; c < classes; c++) weights[start + c]! += value * steps[c]!;
+      for (let c = 0, dual = page * classes; c < classes; c++, dual++) {
+        const score = dot(row, weights, classes, c);
+        const step = (Number(c === labels[page]) - score - ridge * duals[dual]!) / (1 + ridge);
+        duals[dual]! += step;
+        add(row, weights, classes, c, step);
       }
     }
   }
   const { bytes, scales } = toBytes(weights, classes);
   return {
-    ...vocabulary,
+    vocabulary: tensor(vocabulary),
     weights: tensor(bytes, [scales.length, classes]),
     weightScales: tensor(scales),
   };
@@ -108,61 +134,57 @@ export async function fitNgrams(examples: Examples, seed: number): Promise<Tenso
 /** A score for each class, on the scale of `scoreHead`. */
 export function scoreNgrams(features: Tensors, state: Tensors): Float32Array {
   const weights = fromBytes(state.weights!.data, state.weightScales!.data);
-  return multiply(tfidf(features, state), weights, state.weights!.shape[1]!);
+  const row = rowOf(features, state.vocabulary!.data as Int32Array);
+  const classes = state.weights!.shape[1]!;
+  return Float32Array.from({ length: classes }, (_, c) => dot(row, weights, classes, c));
 }
 
 /** The buckets that most pages fill. One that a single page fills says nothing of a class. */
-async function chooseVocabulary(examples: Examples) {
-  const pages = examples.labels.length;
+async function chooseVocabulary(examples: Examples): Promise<Int32Array> {
   const frequency = new Uint32Array(BUCKETS);
-  for (let page = 0; page < pages; page++) {
+  for (const page of examples.labels.keys()) {
     for (const bucket of (await examples.features(page)).buckets!.data) frequency[bucket]!++;
   }
   const filled: number[] = [];
   for (let bucket = 0; bucket < BUCKETS; bucket++) if (frequency[bucket]! > 1) filled.push(bucket);
   const kept = filled.sort((a, b) => frequency[b]! - frequency[a]!).slice(0, MAX_COLUMNS);
-  const buckets = Int32Array.from(kept).sort();
-  const idf = Float32Array.from(
-    buckets,
-    (bucket) => 1 + Math.log((1 + pages) / (1 + frequency[bucket]!)),
-  );
-  return { vocabulary: tensor(buckets), idf: tensor(idf) };
+  return Int32Array.from(kept).sort();
 }
 
 const columnTables = new WeakMap<object, Int32Array>();
 
-/** A sparse row in which word and character n-grams have the same length, and the whole has 1. */
-function tfidf({ buckets, counts }: Tensors, { vocabulary, idf }: Tensors) {
-  let table = columnTables.get(vocabulary!);
+/** A sparse row in which each kind has its share of length 1, less the n-grams that are unknown. */
+function rowOf({ buckets }: Tensors, vocabulary: Int32Array) {
+  let table = columnTables.get(vocabulary);
   if (!table) {
     table = new Int32Array(BUCKETS).fill(-1);
-    for (let column = 0; column < vocabulary!.data.length; column++)
-      table[vocabulary!.data[column]!] = column;
-    columnTables.set(vocabulary!, table);
+    for (let column = 0; column < vocabulary.length; column++) table[vocabulary[column]!] = column;
+    columnTables.set(vocabulary, table);
   }
-  const columns = new Int32Array(buckets!.data.length);
-  const values = new Float32Array(columns.length);
-  const squares = [0, 0];
-  let length = 0;
-  for (let i = 0; i < columns.length; i++) {
-    const bucket = buckets!.data[i]!;
-    const column = table[bucket]!;
-    if (column < 0) continue;
-    const value = SUBLINEAR[counts!.data[i]!]! * idf!.data[column]!;
-    squares[bucket & 1]! += value * value;
-    columns[length] = column;
-    values[length++] = value;
+  const { data } = buckets!;
+  const columns = new Int32Array(data.length);
+  const values = new Float32Array(data.length);
+  let [length, i] = [0, 0];
+  for (const { start, size, share } of Object.values(KINDS)) {
+    const [first, from] = [length, i];
+    for (; i < data.length && data[i]! < start + size; i++) {
+      const column = table[data[i]!]!;
+      if (column >= 0) columns[length++] = column;
+    }
+    values.fill(Math.sqrt(share / (i - from)), first, length);
   }
-  const scales = squares.map((square) => 1 / Math.sqrt(2 * square));
-  for (let i = 0; i < length; i++) values[i]! *= scales[vocabulary!.data[columns[i]!]! & 1]!;
   return { columns, values, length };
 }
 
-function multiply(row: ReturnType<typeof tfidf>, weights: Float32Array, classes: number) {
-  const scores = new Float32Array(classes);
-  for (let i = 0; i < row.length; i++) {
-    const [start, value] = [row.columns[i]! * classes, row.values[i]!];
-    for (let c = 0; c < classes; c++) scores[c]! += value * weights[start + c]!;
-  }
-  return scores;
+type Row = ReturnType<typeof rowOf>;
+
+function dot({ columns, values, length }: Row, weights: Float32Array, classes: number, c: number) {
+  let sum = 0;
+  for (let i = 0; i < length; i++) sum += values[i]! * weights[columns[i]! * classes + c]!;
+  return sum;
+}
+
+function add(row: Row, weights: Float32Array, classes: number, c: number, step: number) {
+  const { columns, values, length } = row;
+  for (let i = 0; i < length; i++) weights[columns[i]! * classes + c]! += step * values[i]!;
 }

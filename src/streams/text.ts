@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { TEXT_BACKBONES, type TextBackboneName } from "../nn/backbones.js";
 import { tensor } from "../nn/tensor.js";
-import { concatenate, normalise } from "../stats/vectors.js";
+import { normalise } from "../stats/vectors.js";
 import { fitHead, scoreHead } from "./head.js";
-import { fitNgrams, hashNgrams, scoreNgrams, sketchNgrams } from "./ngrams.js";
+import { fitNgrams, hashNgrams, scoreNgrams, sketchNgrams, textOf } from "./ngrams.js";
 import { provenance } from "./provenance.js";
 import { Head, tuning } from "./regimen.js";
-import type { Family } from "./stream.js";
+import type { Family, Stream } from "./stream.js";
 import { textNetwork } from "./text-network.js";
 
 const settings = z.strictObject({
@@ -22,47 +22,49 @@ const settings = z.strictObject({
   tune: tuning(1e-5, 8).prefault({}),
 });
 
-/** The encoder's share of the logits; the n-grams have the rest. Both are on one scale. */
-const ENCODER_SHARE = 0.25;
-
-/** What the page says: hashed n-grams for its exact wording, and a frozen encoder for its sense. */
+/**
+ * What the page says: `text` for its wording, and `meaning` for its sense to a frozen encoder, which
+ * costs far more. With a `head`, there is one stream, `text`, on the encoder.
+ */
 export const text: Family<typeof settings> = {
   settings,
   streams({ encoder: named, precision, tokens, head, tune }, shared) {
     const english = shared.languages.every((code) => code === "eng");
     const encoder = named ?? (english ? "distilbert" : "minilm-multilingual");
     if (head) return [textNetwork({ encoder, precision, tokens, head, tune }, shared)];
-    return [
-      {
-        name: "text",
-        cost: 2 + tokens / 2,
-        readsWords: true,
-        extractor: { text: 1, encoder: provenance(encoder), precision, tokens },
-        prepare: async (options) =>
-          (await import("../nn/prepare.js")).prepareBackbone(encoder, { ...options, precision }),
-        async extract(page) {
-          const words = (await page.words()).map((word) => word.text).join(" ");
-          const { encode } = await (await import("../nn/encoders.js")).textEncoder(encoder, {
-            precision,
-          });
-          const { mean } = await encode(words, tokens);
-          return { ...hashNgrams(words), sense: tensor(normalise(mean)) };
-        },
-        fit: async (examples, { seed }) => ({
-          ...(await fitHead(examples, "sense", seed)),
-          ...(await fitNgrams(examples, seed)),
-        }),
-        async score(features, state) {
-          const sense = features.sense!.data as Float32Array;
-          const bySense = await scoreHead(sense, state);
-          return {
-            logits: scoreNgrams(features, state).map(
-              (logit, c) => (1 - ENCODER_SHARE) * logit + ENCODER_SHARE * bySense[c]!,
-            ),
-            embedding: concatenate([sketchNgrams(features, 512), sense]),
-          };
-        },
+    const meaning: Stream = {
+      name: "meaning",
+      cost: tokens / 2,
+      readsWords: true,
+      extractor: { meaning: 1, encoder: provenance(encoder), precision, tokens },
+      prepare: async (options) =>
+        (await import("../nn/prepare.js")).prepareBackbone(encoder, { ...options, precision }),
+      async extract(page) {
+        const words = textOf(await page.words());
+        const { encode } = await (await import("../nn/encoders.js")).textEncoder(encoder, {
+          precision,
+        });
+        return { vector: tensor(normalise((await encode(words, tokens)).mean)) };
       },
-    ];
+      fit: (examples, { seed }) => fitHead(examples, "vector", seed),
+      async score({ vector }, state) {
+        const embedding = vector!.data as Float32Array;
+        return { logits: await scoreHead(embedding, state), embedding };
+      },
+    };
+    return [wording, meaning];
   },
+};
+
+const wording: Stream = {
+  name: "text",
+  cost: 1,
+  readsWords: true,
+  extractor: { text: 2 },
+  extract: async (page) => hashNgrams(textOf(await page.words())),
+  fit: (examples, { seed }) => fitNgrams(examples, seed),
+  score: async (features, state) => ({
+    logits: scoreNgrams(features, state),
+    embedding: sketchNgrams(features, 512),
+  }),
 };
