@@ -33,7 +33,7 @@ function protocolCommand(study: Command) {
     .description("train on N documents a class and score on the rest, over repeated draws")
     .option(
       "-n, --per-class <n>",
-      "documents drawn of each class (default: 100, or half the smallest class)",
+      "documents drawn of each class (default: 100, else half the smallest class)",
       number,
     )
     .option("--validate <n>", "how many of those are for validation (default: 0)", number)

@@ -17,7 +17,7 @@ import {
 } from "./trial.js";
 
 export interface ProtocolOptions {
-  /** Documents drawn from each class. By default 100, or half of the smallest class if that is less. */
+  /** Documents drawn from each class. By default 100; if a class is too small for that, half of it. */
   perClass?: number;
   /** How many of those are for validation. By default none: training makes its own folds. */
   validate?: number;
@@ -124,7 +124,8 @@ function drawSize(
 ) {
   const smallest = classes.reduce((a, b) => (b.length < a.length ? b : a));
   const most = smallest.length - (tested ? 0 : 1);
-  const size = wanted ?? Math.max(validate + 2, Math.min(100, Math.floor(smallest.length / 2)));
+  const size =
+    wanted ?? (most >= 100 ? 100 : Math.max(validate + 2, Math.floor(smallest.length / 2)));
   if (size <= most) return size;
   const problem = `the class ${smallest[0]!.label} has ${smallest.length} usable, too few to draw ${size}`;
   throw new PagesortError("BAD_DATA", tested ? problem : `${problem} and score on the rest`, {
