@@ -103,8 +103,11 @@ export function lazyPage(sheet: Sheet, number: number, reading: Reading): Page {
       const { readWithTesseract, tesseractSize } = await import("./ocr/tesseract.js");
       return readWithTesseract(await page.pixels(tesseractSize(page.size)), reading.languages);
     }),
-    blank: once(
-      async () => !(await text()) && !showsPrint(await glance()) && isBlank(await asItIs.ink()),
-    ),
+    blank: once(async () => {
+      if ((await text()) || showsPrint(await glance()) || !isBlank(await asItIs.ink()))
+        return false;
+      await sheet.verify?.();
+      return true;
+    }),
   };
 }

@@ -48,6 +48,8 @@ export interface Sheet {
   render(size: Size): Promise<Grey>;
   /** Only JPEG 2000 has bands. A file with fewer levels gives its last. */
   band?(level: number): Promise<Band>;
+  /** Throws if part of the sheet was lost. It is for decoders that draw damage as bare paper. */
+  verify?(): Promise<void>;
   /** The file's own words in reading order, or null where it has none that can be trusted. */
   text(): Promise<Word[] | null>;
 }

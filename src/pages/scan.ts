@@ -78,12 +78,15 @@ export async function openScan(source: Source, options: { password?: string } = 
       encrypted,
       async sheet(number) {
         const what = pageName(number);
-        const { size, render, band, text } = await decoding(what, () => sheet(indexOf(number)));
+        const { size, render, band, verify, text } = await decoding(what, () =>
+          sheet(indexOf(number)),
+        );
         if (size) checkLimit(what, Math.max(size.width, size.height), "pixels on a side");
         return {
           size,
           render: (target) => decoding(what, () => render(target)),
           band: band && ((level) => decoding(what, () => band(level))),
+          verify: verify && (() => decoding(what, verify)),
           text: () => decoding(what, text),
         };
       },

@@ -85,6 +85,36 @@ describe("a page that comes out white", () => {
   });
 });
 
+test("a scan with a hole in its data is damaged, never blank", async () => {
+  const scan = await scanPage(await pngPage("letter", 1));
+  const start = scan.image.data.indexOf("\xff\xda", 0, "latin1") + 100;
+  for (const fill of [0, 255]) {
+    const data = Buffer.from(scan.image.data).fill(fill, start, scan.image.data.length - 4096);
+    for (const bytes of [data, textPdf([{ ...scan, image: { ...scan.image, data } }])]) {
+      await expect(withPage(bytes, (holed) => holed.blank())).rejects.toMatchObject({
+        code: "DAMAGED",
+      });
+    }
+  }
+  const empty = await scanPage(await blankPng({ dpi: 150 }), { over: "0.9 g 0 0 300 300 re f" });
+  const { data } = empty.image;
+  const padded = Buffer.concat([data.subarray(0, -2), Buffer.alloc(5e4), data.subarray(-2)]);
+  for (const bytes of [textPdf([empty]), data, padded]) {
+    expect(await withPage(bytes, (paper) => paper.blank())).toBe(true);
+  }
+});
+
+test("what a server or mail program adds around a PDF does no harm", async () => {
+  const parts = [
+    "Content-Type: application/pdf\n\n",
+    textPdf([letter]),
+    "<p>an object</p>",
+    "\0".repeat(1e5),
+  ];
+  const { words } = await read(Buffer.concat(parts.map((part) => Buffer.from(part))));
+  expect(linesOf(words)).toBe(letter.text);
+});
+
 describe("passwords and parts", () => {
   const pages = [letter, page("invoice"), page("form")];
   const facts = ({ encrypted, pageCount }) => ({ encrypted, pageCount });

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { deflateSync } from "node:zlib";
 import sharp from "sharp";
 import { describe, expect, test } from "vitest";
 import { hashSource, openScan } from "../../dist/pages/scan.js";
@@ -76,6 +77,12 @@ describe("TIFF", () => {
     expect(await read(part)).toEqual(await read(whole, { page: 2 }));
     expect(await read(part, { page: 2 })).toEqual(await read(whole));
     expect(part.includes((await tiff([receipt])).subarray(-200, -2))).toBe(true);
+  });
+
+  test("floating-point samples are refused, not read as black", async () => {
+    const strip = deflateSync(new Float32Array(64).fill(1));
+    const bytes = await tiff([{ width: 8, height: 8, strip }], { 258: 32, 339: 3 });
+    await expect(read(bytes)).rejects.toMatchObject({ code: "UNSUPPORTED" });
   });
 
   test("a chain of pages that loops is damaged", async () => {

@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import sharp from "sharp";
 import { describe, expect, test } from "vitest";
 import { blankPng, page, pngPage, toPng } from "../support/pages.js";
@@ -10,10 +11,7 @@ describe.each(["lines", "tesseract"])("the %s engine", (ocr) => {
     const { text, content } = page("letter", 5);
     const words = await wordsOf(await pngPage("letter", 5), { ocr });
     expect(recall(words, text)).toBeGreaterThan(0.95);
-    const lines = linesOf(words).split("\n");
-    expect(lines).toEqual(
-      text.split("\n").map((line) => expect.stringContaining(line.split(" ")[1] ?? line)),
-    );
+    expect(distance(linesOf(words), text)).toBeLessThan(0.01 * text.length);
     const [, x, y] = /([\d.]+) ([\d.]+) Td/.exec(content);
     expect(Math.abs(words[0].left - x / 612)).toBeLessThan(0.015);
     expect(Math.abs(words[0].bottom - (1 - y / 792))).toBeLessThan(0.015);

@@ -52,6 +52,7 @@ const SAVED = {
   ],
   WebP: ["webp", await from().webp({ lossless: true }).toBuffer()],
   TIFF: ["tiff", await tiff([png])],
+  "TIFF with slips in its fields": ["tiff", await tiff([png], { 274: 0, 296: 0, 65000: 1 })],
   "tiled BigTIFF": [
     "tiff",
     await from().tiff({ bigtiff: true, tile: true, compression: "lzw" }).toBuffer(),

@@ -25,14 +25,31 @@ export const openWebp = opener((bytes) => bytes.readUInt32LE(4) + 8 <= bytes.len
 export const openBmp = opener((bytes) => bytes.readUInt32LE(2) <= bytes.length, "BMP");
 export const openHeif = opener(isWholeHeif, "HEIC");
 
-/** Looks for the end marker past the header's segments, where a thumbnail has one of its own. */
+/**
+ * Looks for the end marker past the header's segments, where a thumbnail has one of its own. Throws
+ * at a hole of zeros, which libjpeg may draw as white paper: real paper takes under a byte a block.
+ */
 export function isWholeJpeg(bytes: Buffer): boolean {
-  let at = 2;
-  while (at + 4 <= bytes.length && bytes[at] === 0xff && bytes[at + 1] !== 0xda) {
+  let [at, blocks] = [2, 0];
+  while (at + 10 <= bytes.length && bytes[at] === 0xff && bytes[at + 1] !== 0xda) {
+    if (FRAMES.includes(bytes[at + 1]!)) {
+      blocks = (bytes.readUInt16BE(at + 5) * bytes.readUInt16BE(at + 7) * bytes[at + 9]!) / 64;
+    }
     at += bytes[at + 1] === 0xff ? 1 : 2 + bytes.readUInt16BE(at + 2);
   }
-  return bytes.lastIndexOf("\xff\xd9", -1, "latin1") > at;
+  const end = bytes.indexOf("\xff\xd9", at, "latin1");
+  if (end < 0) return false;
+  const data = bytes.subarray(at, end);
+  const hole =
+    blocks < data.length ? data.indexOf(Buffer.alloc(Math.max(4096, Math.ceil(blocks)))) : -1;
+  // Zeros that run up to the end marker are a scanner's padding.
+  if (hole >= 0 && data.subarray(hole).some(Boolean))
+    throw new Error("part of its data is missing");
+  return true;
 }
+
+/** The markers that start a frame: baseline, extended and progressive. */
+const FRAMES = [0xc0, 0xc1, 0xc2];
 
 /** Follows the boxes as far as the end of the picture's data. */
 function isWholeHeif(bytes: Buffer): boolean {

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { Sharp } from "sharp";
-import { causeOf } from "../../errors.js";
+import { causeOf, PagesortError } from "../../errors.js";
 import { checkLimit } from "../limits.js";
 import { framed, toGrey } from "../resample.js";
 import { atLevel, renderer } from "./pyramid.js";
@@ -12,7 +12,8 @@ sharp.cache(false);
 sharp.concurrency(Number(process.env.PAGESORT_THREADS) || 1);
 
 /** libjpeg's warnings about the sound files that some scanners and phones write. */
-const HARMLESS = /extraneous bytes before marker 0x(?!d[0-7])|Invalid SOS parameters|unknown JFIF/;
+const HARMLESS =
+  /\b\d{1,4} extraneous bytes before marker 0x(?!d[0-7])|Invalid SOS parameters|unknown JFIF/;
 
 /** Runs `use` on the image. Any other warning is an error, since it leaves pixels made up. */
 async function withImage<T>(bytes: Buffer, use: (image: Sharp) => Promise<T>): Promise<T> {
@@ -25,6 +26,13 @@ async function withImage<T>(bytes: Buffer, use: (image: Sharp) => Promise<T>): P
     if (!HARMLESS.test(causeOf(error))) throw error;
     return use(sharp(bytes, { ...options, failOn: "error" }));
   }
+}
+
+/** Throws if libjpeg finds the data corrupt, where PDFium would draw it without a word. */
+export async function checkJpeg(bytes: Buffer): Promise<void> {
+  await withImage(bytes, (image) => image.resize(64, 64).raw().toBuffer()).catch((error) => {
+    if (/corrupt|premature/i.test(causeOf(error))) throw error;
+  });
 }
 
 /** Whether it is a PNG with a palette of greys, which libvips takes for colour. */
@@ -45,6 +53,11 @@ function hasGreyPalette(bytes: Buffer): boolean {
 export async function sharpPicture(name: string, bytes: Buffer, aspect = 1): Promise<Picture> {
   const metadata = await withImage(bytes, (image) => image.metadata());
   const { autoOrient: stored, orientation = 1, depth } = metadata;
+  if (!/char|short/.test(depth)) {
+    throw new PagesortError("UNSUPPORTED", `${name} has samples of over 16 bits`, {
+      remedy: "save it with 8 or 16",
+    });
+  }
   const channels = metadata.channels === 3 && hasGreyPalette(bytes) ? 1 : metadata.channels;
   const inSpace = (image: Sharp, space: string) =>
     channels < metadata.channels ? image.extractChannel(0) : image.toColourspace(space);

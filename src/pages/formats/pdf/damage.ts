@@ -17,7 +17,7 @@ export function isBare(grey: Uint8Array): boolean {
 }
 
 /** Throws if anything that should have been drawn on the page was not. */
-export function checkPage(pdfium: Pdfium, document: Document, index: number, page: number): void {
+export async function checkPage(pdfium: Pdfium, document: Document, index: number, page: number) {
   const objects = objectsOf(pdfium, page);
   for (const image of objects.flatMap((object) => imagesIn(pdfium, object))) {
     const bitsPerPixel = withMemory(pdfium, 28, (metadata) => {
@@ -32,7 +32,10 @@ export function checkPage(pdfium: Pdfium, document: Document, index: number, pag
   }
   for (const { entries, data } of streamsOf(copyPages(pdfium, document, [index], false))) {
     const filter = /\/Filter\W+(\w+)/.exec(entries)?.[1];
-    if (filter === "DCTDecode" && !isWholeJpeg(data)) throw new Error("its picture is cut short");
+    if (filter === "DCTDecode") {
+      if (!isWholeJpeg(data)) throw new Error("its picture is cut short");
+      await (await import("../sharp.js")).checkJpeg(data);
+    }
     if ((filter === "CCITTFaxDecode" || filter === "JBIG2Decode") && data.includes(HOLE)) {
       throw new Error("part of its picture is missing");
     }

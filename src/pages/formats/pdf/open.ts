@@ -19,8 +19,9 @@ const [WITH_ANNOTATIONS, AS_RGB] = [0x01, 0x10];
 
 export async function openPdf(file: File, password?: string): Promise<Reader> {
   // PDFium would rebuild what it can of half a file, and draw the rest as white.
-  const ending = tail(file, 1 << 16).toString("latin1");
-  if (ending.lastIndexOf("%%EOF") <= ending.lastIndexOf(" obj")) throw cutShort(file.name);
+  const ending = tail(file, 1 << 18).toString("latin1");
+  const marker = ending.lastIndexOf("%%EOF");
+  if (marker < 0 || /\d obj/.test(ending.slice(marker))) throw cutShort(file.name);
   const pdfium = await loadPdfium();
   let document = openDocument(pdfium, file, password);
   let current = { index: -1, page: 0 };
@@ -45,23 +46,29 @@ export async function openPdf(file: File, password?: string): Promise<Reader> {
     checkLimit(file.name, largestImage(pdfium, turnTo(index)), "pixels on a page");
     const size = sizeOf(pdfium, turnTo(index));
     const coarsest = Math.floor(Math.log2(Math.max(size.width, size.height) / LEAST_LENGTH));
-    const paint = (target: Size, channels: 1 | 3) => {
+    let checked: Promise<void> | undefined;
+    const verify = () => {
       const page = turnTo(index);
-      const data = draw(pdfium, page, target, channels);
-      if (isBare(data)) checkPage(pdfium, document, index, page);
+      checked ??= checkPage(pdfium, document, index, page);
+      return checked;
+    };
+    const paint = async (target: Size, channels: 1 | 3) => {
+      const data = draw(pdfium, turnTo(index), target, channels);
+      if (isBare(data)) await verify();
       return { ...target, data };
     };
-    const decode = (level: number) => framed(paint(atLevel(size, level), 1));
+    const decode = async (level: number) => framed(await paint(atLevel(size, level), 1));
     return {
       size,
       render: renderer({ ...size, coarsest, decode }),
+      verify,
       text: async () => textLayer(pdfium, turnTo(index)),
       async samples() {
         checkLimit(file.name, 3 * size.width * size.height, "samples copied");
-        const colour = paint(size, 3);
+        const colour = await paint(size, 3);
         const { data } = colour;
         if (data.some((value, i) => value !== data[i - (i % 3)])) return { ...colour, channels: 3 };
-        return { ...paint(size, 1), channels: 1 };
+        return { ...(await paint(size, 1)), channels: 1 };
       },
     };
   }

@@ -5,9 +5,16 @@ import { sharpPicture } from "../sharp.js";
 import { readTiff } from "./directories.js";
 
 const [SUBFILE_TYPE, COMPRESSION, X_RESOLUTION, Y_RESOLUTION] = [254, 259, 282, 283];
-const [WIDTH, HEIGHT, PHOTOMETRIC, CHANNELS] = [256, 257, 262, 277];
+const [WIDTH, HEIGHT, PHOTOMETRIC, ORIENTATION, CHANNELS] = [256, 257, 262, 274, 277];
 const [STRIP_ROWS, PLANAR, TILE_WIDTH, TILE_ROWS] = [278, 284, 322, 323];
 const [OLD_STYLE_JPEG, YCBCR, IN_PLANES] = [6, 6, 2];
+/** The fields that decide a page's pixels. libtiff refuses a page for a slip in any other too. */
+const DECODING = new Set([
+  ...[256, 257, 258, 259, 262, 266, 274, 277, 284, 317, 320, 332, 338, 339, 340, 341], // samples
+  ...[273, 278, 279, 322, 323, 324, 325], // strips and tiles
+  ...[292, 293], // fax
+  ...[347, 512, 513, 514, 515, 519, 520, 521, 529, 530, 531, 532], // JPEG and YCbCr
+]);
 /** The bits of a subfile's type that mark a thumbnail or a transparency mask. */
 const NOT_A_PAGE = 0b101;
 
@@ -29,7 +36,9 @@ export function openTiff(file: File): Reader {
       const ratio = field(X_RESOLUTION) / field(Y_RESOLUTION);
       // No fax mode is further from square than 4 to 1: anything else is a wrong or missing field.
       const aspect = ratio > 0.2 && ratio < 5 ? ratio : 1;
-      const bytes = tiff.write([page], "bytes in one picture");
+      const needed = new Map([...page].filter(([tag]) => DECODING.has(tag)));
+      if (field(ORIENTATION) < 1 || field(ORIENTATION) > 8) needed.delete(ORIENTATION);
+      const bytes = tiff.write([needed], "bytes in one picture");
       return field(COMPRESSION) === OLD_STYLE_JPEG
         ? (await import("../magick.js")).magickPicture(file.name, bytes, "TIFF", aspect)
         : sharpPicture(file.name, bytes, aspect);
