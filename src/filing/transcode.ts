@@ -5,9 +5,9 @@ import { basename, dirname, join, parse, relative } from "node:path";
 import { asError, type ErrorReport, isFileFault, PagesortError } from "../errors.js";
 import { type Executor, inParallel, type Job, type Watching } from "../model/job.js";
 import { walk } from "../model/walk.js";
-import { exists, hashOf, renameBeside, writeDraft } from "./disk.js";
+import { exists, hashBytes, hashOf, renameBeside, writeDraft } from "./disk.js";
+import { withScan } from "./jobs.js";
 import { fitted, numbered, partName } from "./names.js";
-import { hashBytes } from "./shelve.js";
 
 export interface TranscodeOptions extends Watching {
   /** Makes it lossy: a quantisation step as a fraction of the range. 0.01 is fine and 0.1 coarse. */
@@ -74,28 +74,23 @@ async function plan(paths: string[], out: string): Promise<Order[]> {
 
 export const transcodeJob: Job<Order, string[]> = {
   name: "transcode",
-  async run({ path, target, step, password, decrypt }, { startPage }) {
-    const { openScan } = await import("../pages/scan.js");
+  async run({ path, target, step, password, decrypt }, context) {
     const { encodeHtj2k } = await import("../pages/formats/jpeg2000/encode.js");
-    startPage();
-    const scan = await openScan({ name: path, path }, { password });
-    try {
+    return withScan({ source: { name: path, path }, password }, context, async (scan) => {
       if (scan.encrypted && !decrypt) {
         const remedy = "pass --decrypt to write its pages unprotected";
         throw new PagesortError("ENCRYPTED", `${path} is encrypted, and HTJ2K is not`, { remedy });
       }
       const outputs: string[] = [];
       for (let page = 1; page <= scan.pageCount; page++) {
-        startPage();
+        context.startPage();
         const bytes = await encodeHtj2k(await scan.samples(page), { step });
         const name = basename(target);
         const own = scan.pageCount > 1 ? partName(name, [page], scan.pageCount) : name;
         outputs.push(await keep(bytes, dirname(target), own, path));
       }
       return outputs;
-    } finally {
-      scan.close();
-    }
+    });
   },
 };
 
