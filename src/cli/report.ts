@@ -41,7 +41,7 @@ export async function present(
 
 function describe({ summary, sections }: Report): string {
   const tables = sections.flatMap(({ title, table: rows, htmlOnly }) =>
-    rows && !htmlOnly ? `${printable(title)}\n${table(rows)}` : [],
+    rows && rows.length > 1 && !htmlOnly ? `${printable(title)}\n${table(rows)}` : [],
   );
   return [...tables, printable(summary.join("\n"))].join("\n\n");
 }

@@ -65,7 +65,7 @@ export async function ablate(
   const splits = tested
     ? [{ train: specimens, test: tested.specimens }]
     : crossValidation(specimens, FOLDS, settings.seed);
-  const view = ({ train, test }: (typeof splits)[number]) =>
+  const view = ({ train, test }: (typeof splits)[number], bench: Bench) =>
     viewTest({ train: [...train, ...validation], test }, settings, bench);
   const viewings = await inTurn("fitting splits", splits, view, bench);
   const streams = settings.streams!.filter((name) =>

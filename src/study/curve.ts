@@ -57,7 +57,7 @@ export async function curve(
 
   let failed: Failed[] = [];
   const plan = sizes.flatMap((size) => draws.map((draw) => ({ size, ...draw })));
-  const run = async ({ size, classes, test }: (typeof plan)[number]) => {
+  const run = async ({ size, classes, test }: (typeof plan)[number], bench: Bench) => {
     const drawn = new Set(classes.flatMap((members) => members.slice(0, size)));
     const train = [...specimens.filter((specimen) => drawn.has(specimen)), ...validation];
     const { outcomes, evaluation, trainingSeconds, seconds } = await trial(

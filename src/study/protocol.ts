@@ -51,7 +51,7 @@ export async function protocol(
   const size = drawSize(orders[0]!, wanted, validate, Boolean(material.test));
 
   let last: Stored | undefined;
-  const run = async (classes: Specimen[][]) => {
+  const run = async (classes: Specimen[][], bench: Bench) => {
     const drawn = classes.flatMap((members) =>
       members
         .slice(0, size)

@@ -21,10 +21,10 @@ export interface Viewing {
 export async function viewTest(
   { train, test }: { train: Specimen[]; test: Specimen[] },
   settings: Settings,
-  { executor, signal }: Bench,
+  { executor, signal, onProgress }: Bench,
 ): Promise<Viewing & { seconds: number }> {
   const start = performance.now();
-  const fitted = await fitStreams(train, settings, executor, { signal });
+  const fitted = await fitStreams(train, settings, executor, { signal, onProgress });
   const viewed = test.map((example) => ({
     example,
     label: fitted.classes.indexOf(example.label),

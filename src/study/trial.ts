@@ -77,6 +77,11 @@ export async function readMaterial(
   bench: Bench,
 ) {
   const { specimens, skipped } = await readSpecimens(data, settings, { ...bench, validation });
+  if (validation && !specimens.some((specimen) => specimen.validation)) {
+    throw new PagesortError("BAD_DATA", "nothing in the validation set can be used", {
+      remedy: `for one, ${skipped.at(-1)?.reason}`,
+    });
+  }
   return {
     specimens: specimens.filter((specimen) => !specimen.validation),
     validation: specimens.filter((specimen) => specimen.validation),
@@ -91,13 +96,13 @@ export async function readMaterial(
 export async function trial(
   { train, test }: { train: Example[]; test: Labelled[] },
   settings: Settings,
-  { executor, password, signal }: Bench,
+  { executor, ...options }: Bench,
 ) {
   const start = performance.now();
-  const stored = storeModel(await trainModel(train, settings, executor, { signal }));
+  const stored = storeModel(await trainModel(train, settings, executor, options));
   const trainingSeconds = (performance.now() - start) / 1000;
   const dataset = { documents: test, skipped: [] };
-  const scored = await evaluate({ stored, executor }, dataset, { password, signal });
+  const scored = await evaluate({ stored, executor }, dataset, options);
   return { ...scored, stored, trainingSeconds };
 }
 
@@ -144,17 +149,20 @@ export function shuffledClasses<Item extends Example>(examples: Item[], random: 
   return [...classes.values()];
 }
 
-/** Counts off trials as they end. They run one by one, as each has work for every worker. */
+/**
+ * Runs trials one by one, as each has work for every worker. The first shows its own steps, since it
+ * may have pages to read and nothing yet tells how long it will take. Then trials are counted off.
+ */
 export async function inTurn<Item, Result>(
   task: string,
   items: Item[],
-  work: (item: Item) => Promise<Result>,
-  { onProgress }: Bench,
+  work: (item: Item, bench: Bench) => Promise<Result>,
+  bench: Bench,
 ): Promise<Result[]> {
   const results: Result[] = [];
-  onProgress?.({ task, done: 0, total: items.length });
+  const { onProgress, ...quiet } = bench;
   for (const item of items) {
-    results.push(await work(item));
+    results.push(await work(item, results.length === 0 ? bench : quiet));
     onProgress?.({ task, done: results.length, total: items.length });
   }
   return results;

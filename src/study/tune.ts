@@ -54,7 +54,7 @@ export async function tune(
     tests ??= crossValidation(read.specimens, folds, settings.seed).map(({ test }) => test);
     skipped ??= read.skipped;
     const byHash = new Map(read.specimens.map((specimen) => [specimen.sha256, specimen]));
-    const run = async (fold: Specimen[]) => {
+    const run = async (fold: Specimen[], bench: Bench) => {
       // A document that these settings cannot read has no pages, and so counts as wrong.
       const test = fold.map(
         (specimen) => byHash.get(specimen.sha256) ?? { ...specimen, pages: [] },
@@ -78,7 +78,7 @@ export async function tune(
         });
         candidate.answers = candidate.answers.concat(answers);
       };
-      await runAll("stacking", alike, score, bench.executor, {});
+      await runAll("stacking", alike, score, bench.executor, bench);
     };
     await inTurn(`folds of fit ${index + 1} of ${sharing.size}`, tests, run, bench);
   }

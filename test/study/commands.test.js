@@ -139,6 +139,65 @@ test.each([
   expect(all("svg[class*=plot]")).toHaveLength(plots);
 });
 
+describe("with the thesis's heads and meta-classifier", () => {
+  const set = {
+    folds: 2,
+    "text.encoder": "minilm",
+    "text.tokens": 8,
+    "text.head.epochs": 3,
+    "meta.epochs": 2,
+    "meta.hidden": "[8]",
+  };
+  const SMALL = [
+    "--streams",
+    "text",
+    ...Object.entries(set).flatMap((pair) => ["--set", pair.join("=")]),
+  ];
+
+  test("the preset keeps pages for validation, and the report plots their loss", async () => {
+    const sizes = ["-n", "5", "--validate", "2", "--draws", "1"];
+    const { json } = await run(
+      "study",
+      "protocol",
+      "data.csv",
+      "--preset",
+      "tobacco3482",
+      ...sizes,
+      ...SMALL,
+      "--json",
+      "--report",
+      "preset.html",
+    );
+    expect(json).toMatchObject([{ validationPerClass: 2, draws: [{ trained: 15, tested: 3 }] }]);
+    const { texts } = readReport("preset.html");
+    expect(texts("h3").slice(-2)).toEqual([
+      expect.stringMatching(/^text/),
+      expect.stringMatching(/^meta/),
+    ]);
+    // Three classes' probabilities, through eight units, to three classes.
+    expect(texts("tr")).toContain(`meta${3 * 8 + 8 + 8 * 3 + 3}–`);
+  });
+
+  test("ablate tries the meta-classifier with and without calibration", async () => {
+    const { json } = await run(
+      "study",
+      "ablate",
+      "data.csv",
+      "--recipe",
+      "duhan",
+      "--test",
+      "data.csv",
+      ...SMALL,
+      "--json",
+    );
+    expect(Object.keys(json[0].combinations[0].stackings)).toEqual([
+      "uncalibrated MLP",
+      "calibrated MLP",
+      "calibrated",
+    ]);
+  });
+});
+
 test.each([
   [["protocol", "--report", "data.csv"], /must end in .html/],
   [["tune", "--grid", "seed"], /must be key=a,b/],

@@ -107,6 +107,14 @@ test("curve scores every size on the same folds, and a small class gives what it
   expect(points.at(-1).accuracy.mean).toBe(1);
 });
 
+test("a validation set is given to every training, and one that is of no use is refused", async () => {
+  const run = async (val) =>
+    protocol(await material({ data: rows(4), val }), settings, bench, { draws: 1 });
+  const { result, last } = await run(rows(2, 7));
+  expect([result.draws[0].tested, last.model.summary.heldOut]).toEqual([6, "validation"]);
+  await expect(run(rows(4))).rejects.toThrow(/nothing in the validation set.*is a copy of/);
+});
+
 describe("tune", () => {
   test("ranks every combination on the same documents", async () => {
     // With no chains, `keywords` knows nothing.
