@@ -15,7 +15,7 @@ export interface Trial {
 }
 
 /** CPU milliseconds a page on the reference machine, as a stream's `cost` is. */
-const OCR_COST = { lines: 60, tesseract: 600 };
+const OCR_COST = { lines: 70, tesseract: 800 };
 
 /** What a millisecond is worth, in changed decisions a page. */
 export const PRICE = { balanced: 1e-4, fast: 1e-3 };
