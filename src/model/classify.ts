@@ -71,7 +71,9 @@ export const classifyJob: Job<Opening & Judging & { model: string }, Classified>
   name: "classify",
   async run(input, context) {
     const { model, streams } = await modelOf(input.model, context);
-    await prepare(streams, model.settings, context);
+    const { stages } = model.cascades[input.effort ?? "balanced"] ?? model.cascades.balanced;
+    const reachable = streams.filter(({ name }) => stages.some(({ stream }) => stream === name));
+    await prepare(reachable, model.settings, context);
     return withDocument(input, model.settings, context, async (document) => ({
       file: input.source.name,
       ...(await classifyDocument(document, model, streams, input)),
