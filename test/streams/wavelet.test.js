@@ -1,11 +1,17 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
+import sharp from "sharp";
 import { describe, expect, test } from "vitest";
 import { resolveSettings, streamsOf } from "../../src/model/settings.js";
 import { encodeHtj2k } from "../../src/pages/formats/jpeg2000/encode.js";
 import { lazyPage } from "../../src/pages/lazy-page.js";
+import { GLANCE } from "../../src/pages/page.js";
 import { framed } from "../../src/pages/resample.js";
 import { argmax } from "../../src/stats/calibration.js";
 import { lowBand, nearestLevel, subBand } from "../../src/streams/wavelet/band.js";
+import { look, WEIGHTS } from "../../src/streams/wavelet/pretrained.js";
+import { cosine } from "../nn/made.js";
 import { KINDS, pngPage } from "../support/pages.js";
 import { difference, withScan } from "../support/reading.js";
 
@@ -92,6 +98,56 @@ describe("the band", () => {
   });
 });
 
+describe("the pretrained network", () => {
+  const stream = streamWith({});
+  const vectorOf = async (bytes) => (await withPage(bytes, stream.extract)).vector.data;
+
+  test("has the weights that its extractor names", () => {
+    expect(createHash("sha256").update(readFileSync(WEIGHTS.file)).digest("hex")).toBe(
+      WEIGHTS.sha256,
+    );
+  });
+
+  test("gives what PyTorch gave", async () => {
+    const reference = JSON.parse(
+      readFileSync(new URL("../fixtures/reference/wavelet.json", import.meta.url)),
+    );
+    const data = Uint8Array.from({ length: GLANCE.width * GLANCE.height }, (_, i) =>
+      Math.floor(i / GLANCE.width) % 9 < 3 ? (i * 37) % 256 : 255,
+    );
+    const said = await look({ ...GLANCE, data });
+    for (const name of ["pooled", "cells", "turn"])
+      for (const [i, value] of reference[name].entries())
+        expect(said[name][i]).toBeCloseTo(value, 2);
+    expect(stream.pretrainedOn(reference.pretrainedOn)).toBe(true);
+    expect(stream.pretrainedOn(WEIGHTS.sha256)).toBe(false);
+  });
+
+  test("sees the same page in any format, at any dpi and any way up", async () => {
+    const png = await pngPage("letter", 1);
+    const own = await vectorOf(png);
+    const same = [
+      await toHtj2k(png),
+      await toHtj2k(png, { step: 0.05 }),
+      await pngPage("letter", 1, { dpi: 200 }),
+      ...(await Promise.all([90, 180, 270].map((angle) => sharp(png).rotate(angle).toBuffer()))),
+    ];
+    const distance = async (bytes) => 1 - cosine(await vectorOf(bytes), own);
+    const other = await distance(await pngPage("invoice", 1));
+    for (const bytes of same) expect(await distance(bytes)).toBeLessThan(other / 10);
+  });
+
+  test("learns from three PNGs a class, and then tells HTJ2K pages", async () => {
+    const guess = await trained(stream, 3, 75);
+    for (const kind of KINDS)
+      expect(await guess(await toHtj2k(await pngPage(kind, 100)))).toBe(kind);
+  });
+
+  test("refuses settings that it would ignore", () => {
+    expect(() => streamWith({ "wavelet.resolution": 2 })).toThrow(/resolution: needs --recipe/);
+  });
+});
+
 describe("the published network", () => {
   test.each([
     [1, 95, 125],
@@ -122,9 +178,12 @@ describe("the published network", () => {
   });
 });
 
-test.each(["dwt-compcnn"])("plain text has no band, in the recipe %s", async (recipe) => {
-  const text = Buffer.from("Dear Sir");
-  const extract = async (scan) =>
-    streamWith({}, recipe).extract(lazyPage(await scan.sheet(1), 1, READING));
-  expect(await withScan(text, extract, { name: "a.txt" })).toBeNull();
-});
+test.each(["default", "dwt-compcnn"])(
+  "plain text has no band, in the recipe %s",
+  async (recipe) => {
+    const text = Buffer.from("Dear Sir");
+    const extract = async (scan) =>
+      streamWith({}, recipe).extract(lazyPage(await scan.sheet(1), 1, READING));
+    expect(await withScan(text, extract, { name: "a.txt" })).toBeNull();
+  },
+);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Family } from "../stream.js";
+import { pretrainedStream } from "./pretrained.js";
 import { publishedSettings, publishedStream } from "./published.js";
 
 const UNCHANGED = publishedSettings.parse({});
@@ -17,5 +18,7 @@ const settings = publishedSettings
 /** The page at a coarse wavelet level, which a JPEG 2000 file gives without being fully decoded. */
 export const wavelet: Family<typeof settings> = {
   settings,
-  streams: (chosen) => (chosen.network === "published" ? [publishedStream(chosen)] : []),
+  streams: (chosen) => [
+    chosen.network === "published" ? publishedStream(chosen) : pretrainedStream,
+  ],
 };
