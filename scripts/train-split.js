@@ -3,10 +3,9 @@
 //   node scripts/train-split.js stream/train
 import { writeFileSync } from "node:fs";
 import { cuesAt } from "../dist/filing/cues.js";
-import { firstnessOf } from "../dist/filing/look.js";
+import { firstnessOf, readPage } from "../dist/filing/look.js";
 import { FILES, splitStream } from "../dist/filing/split-model.js";
 import { startsByContent } from "../dist/filing/starts.js";
-import { wordingOf } from "../dist/filing/wording.js";
 import { withDocument } from "../dist/model/document.js";
 import { resolveSettings } from "../dist/model/settings.js";
 import { encodeTensors } from "../dist/nn/safetensors.js";
@@ -26,11 +25,14 @@ const PRIORS = {
   lastPage: [3, 3],
   moreToCome: [3, 3],
   laterPage: [2, 1],
+  // It holds for 45% of later pages and under 1% of first ones.
+  nextSerial: [4.5, 3],
   opens: [1, 3],
   rise: [1, 3],
   afterCover: [1, 3],
 };
 const stream = splitStream();
+const settings = resolveSettings();
 const random = seeded(1);
 
 const documents = [];
@@ -39,8 +41,8 @@ for await (const pictures of documentsIn(process.argv[2])) {
   const pages = [];
   for (const bytes of pictures) {
     const opening = { source: { name: "page", bytes }, cache: true };
-    await withDocument(opening, resolveSettings(), { startPage() {} }, async (document) => {
-      const wording = wordingOf(await (await document.page(1)).words());
+    await withDocument(opening, settings, { startPage() {} }, async (document) => {
+      const wording = await readPage(await document.page(1), settings);
       const { features } = await document.extract(1, stream);
       pages.push({ ...wording, label: null, features, fold, first: pages.length === 0 });
     });

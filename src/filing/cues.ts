@@ -1,10 +1,13 @@
 // What speaks for and against a page's starting a document, given the pages around it.
+import { distance } from "fastest-levenshtein";
 import type { Wording } from "./wording.js";
 
 /** What is kept of a page that has content. */
 export interface Look extends Wording {
   /** How much it looks like a first page, from about -1 to 1. */
   firstness: number;
+  /** The long numbers that run down its margin. */
+  stamps: string[];
   /** Its class, if the user's model is sure of one. */
   label: string | null;
 }
@@ -22,6 +25,16 @@ function overlap(a: Look, b: Look, weight: (term: string, samePlace: boolean) =>
     if (other) shared += weight(term, Math.hypot(other[0] - left, (other[1] - top) / 2) < 0.05);
   }
   return shared / (5 + Math.sqrt(a.terms.size * b.terms.size));
+}
+
+/** Whether two pages' stamped numbers are neighbours, but for a misread digit. Null if one has none. */
+function runsOn(before: Look, page: Look): boolean | null {
+  const [earlier, later] = [before, page].map(({ serials, stamps }) => [...serials, ...stamps]);
+  if (earlier!.length === 0 || later!.length === 0) return null;
+  const follows = (a: string, b: string) =>
+    [1, 2, 99].includes((100 + Number(b.slice(-2)) - Number(a.slice(-2))) % 100) &&
+    distance(a.slice(0, -2), b.slice(0, -2)) <= 1;
+  return earlier!.some((a) => later!.some((b) => follows(a, b)));
 }
 
 const ramp = (value: number, from: number, to: number) =>
@@ -56,6 +69,10 @@ export function cuesAt(looks: Look[], at: number, starts: number[]) {
     ...looks.slice(at + 1, at + 1 + CONTEXT),
   ];
   const rarity = (term: string) => 1 / (1 + around.filter(({ terms }) => terms.has(term)).length);
+  // Numbers that run on through a whole batch say nothing of where its documents end.
+  const near = looks.slice(Math.max(0, at - MEMORY), at + MEMORY);
+  const others = near.slice(1).flatMap((next, i) => runsOn(near[i]!, next) ?? []);
+  const telling = 1 - ramp(others.filter(Boolean).length / (others.length + 1), 0.7, 0.9);
   const kinship = (1 - sameForm) * (1 - opens / 2);
 
   return {
@@ -75,7 +92,7 @@ export function cuesAt(looks: Look[], at: number, starts: number[]) {
     // Where no page has words that can be read, their lack says nothing.
     sparse: -Number(page.sparse && !before.sparse),
     afterCover: -Number(before.sparse && !page.sparse) * starts[at - 1]!,
-    nextSerial: -(1 - sameForm) * Number(page.serials.some((n) => before.serials.includes(n - 1))),
+    nextSerial: runsOn(before, page) ? -telling * (1 - sameForm / 2) : 0,
     sharedWords: -kinship * ramp(overlap(before, page, rarity), 0, 0.12),
     sharedHead:
       -kinship *

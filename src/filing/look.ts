@@ -4,9 +4,11 @@ import { type Document, type Opening, prepare, withDocument } from "../model/doc
 import type { Job } from "../model/job.js";
 import type { Settings } from "../model/settings.js";
 import type { Tensors } from "../nn/tensor.js";
+import type { Page } from "../pages/page.js";
 import type { Stream } from "../streams/stream.js";
 import type { Look } from "./cues.js";
 import { splitModel, splitStream } from "./split-model.js";
+import { sidewaysSerials } from "./stamps.js";
 import { wordingOf } from "./wording.js";
 
 interface Looking extends Opening {
@@ -17,6 +19,10 @@ interface Looking extends Opening {
   /** The hash of a model that is to label each page. */
   model?: string;
   judging: Judging;
+}
+
+export async function readPage(page: Page, { languages }: Settings) {
+  return { ...wordingOf(await page.words()), stamps: await sidewaysSerials(page, languages) };
 }
 
 export async function firstnessOf(stream: Stream, features: Tensors, head: Tensors) {
@@ -38,7 +44,7 @@ export const lookJob: Job<Looking, { sha256: string; looks: (Look | true | null)
       const judged =
         user && (await classifyDocument(page, user.model, user.streams, input.judging));
       return {
-        ...wordingOf(await (await page.page(1)).words()),
+        ...(await readPage(await page.page(1), input.settings)),
         firstness: features ? await firstnessOf(stream, features, splitModel().head) : 0,
         label: judged?.label ?? null,
       };

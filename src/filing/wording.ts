@@ -19,8 +19,8 @@ export interface Wording {
   startsMidSentence: boolean;
   /** Whether it has hardly a word, as the stamped back of a sheet does. */
   sparse: boolean;
-  /** Long numbers, such as those stamped on each page of an archive. */
-  serials: number[];
+  /** The long numbers at its foot, where an archive stamps each page. */
+  serials: string[];
   /** Where each long word first stands: left and top. */
   terms: Map<string, [number, number]>;
 }
@@ -44,6 +44,9 @@ const CONTINUED = /\b(continued|cont'?d|fortsetzung|ubertrag|(carried|brought) f
 
 const plain = (text: string) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 const isShort = (text: string, words: number) => text.split(" ").length <= words;
+
+export const serialsIn = (words: Word[]) =>
+  words.flatMap(({ text }) => text.match(/\d{6,12}/g) ?? []).slice(-5);
 
 export function wordingOf(words: Word[]): Wording {
   const grouped = new Map<number, Line>();
@@ -70,7 +73,7 @@ export function wordingOf(words: Word[]): Wording {
       isFaxCover(words) || lines.some(({ text, top }) => top > 0.75 && CONTINUED.test(text)),
     startsMidSentence: prose !== undefined && prose.top < 0.25 && /^\p{Ll}{2}/u.test(prose.text),
     sparse: words.length < 25,
-    serials: lines.flatMap(({ text }) => (text.match(/\d{6,12}/g) ?? []).map(Number)).slice(-50),
+    serials: serialsIn(words.filter(({ top }) => top > 0.8)),
     terms,
   };
 }

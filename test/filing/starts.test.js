@@ -8,13 +8,11 @@ const firsts = (starts) => rangesOf(starts).map(({ pages }) => pages[0]);
 
 /** A page of these lines from the top down, with enough other words not to be sparse. */
 function look(lines, seed, more = {}) {
-  const filler = Array.from({ length: 30 }, (_, i) => `${seed}${1000 + 7 * i}`.slice(0, 5)).join(
-    " ",
-  );
+  const filler = Array.from({ length: 30 }, (_, i) => 1000 + 100 * seed + i).join(" ");
   const words = [...lines, filler].flatMap((text, line) =>
     text.split(" ").map((word, i) => ({ text: word, line, left: i / 40, top: 0.05 + line / 40 })),
   );
-  return { ...wordingOf(words), firstness: 0, label: null, ...more };
+  return { ...wordingOf(words), firstness: 0, label: null, stamps: [], ...more };
 }
 const cut = (pages, sides) => firsts(startsByContent(pages, splitModel().weights, sides));
 
@@ -60,6 +58,13 @@ describe("by content", () => {
         firstness: -1,
       });
     expect(cut([front(1), front(2), back(3), front(4), back(5)])).toEqual([1, 2, 4]);
+  });
+
+  test("stamped numbers hold pages together, unless they run through the whole batch", () => {
+    const stamped = (numbers) =>
+      numbers.map((n, i) => look([], 10 + i, { firstness: 0.5, stamps: [String(n)] }));
+    expect(cut(stamped([50120199, 50120200, 58120201, 83624082, 83624083]))).toEqual([1, 4]);
+    expect(cut(stamped(Array.from({ length: 20 }, (_, i) => 83624000 + i)))).toHaveLength(20);
   });
 
   test("another of the user's classes tips an unsure page", () => {
