@@ -124,20 +124,23 @@ export interface Removal {
  */
 export async function remove({ path, sha256, aside, copy, fresh }: Removal) {
   const changed = "it has changed";
+  const copyGone = `its copy is no longer at ${copy}`;
+  const holds = async (file: string) => (await hashOf(file).catch(() => null)) === sha256;
   if (!(await exists(aside))) {
     try {
       const hash = await hashOf(path);
       if (hash !== sha256) return hash && changed;
+      // Renamed and put back, the file would look changed, and be taken up again and again.
+      if (copy && !fresh && !(await holds(copy))) return copyGone;
       await rename(path, aside);
     } catch (error) {
       return codeOf(error) === "ENOENT" ? null : `it cannot be removed (${codeOf(error)})`;
     }
   }
-  const holds = async (file: string) => (await hashOf(file).catch(() => null)) === sha256;
   const lacksCopy = copy !== undefined && !(await holds(copy));
   if (lacksCopy || !(await holds(aside))) {
     await renameBeside(aside, path);
-    return lacksCopy ? `its copy is no longer at ${copy}` : changed;
+    return lacksCopy ? copyGone : changed;
   }
   // On one file system the file keeps its owner and attributes, and all that a writer still adds.
   if (fresh) {

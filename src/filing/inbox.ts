@@ -58,6 +58,7 @@ export function lookout(inbox: string, out: string, quiet: number, trustClock: b
       const path = await realpath(listed).catch(() => listed);
       const name = below(inbox, path);
       if (path === inbox || (below(out, path) !== null && !(insideOut && name))) continue;
+      if (path.endsWith(".pagesort")) continue;
       const info = await stat(path).catch(() => null);
       // A link to nothing, or a name that is not Unicode, is reported. What has just gone is not.
       if (!info && !path.includes("\ufffd") && !(await lstat(path).catch(() => null))) continue;

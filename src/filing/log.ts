@@ -107,7 +107,7 @@ export function openLog(path: string, reader: { hear(step: Step): void; restart(
 
 function parse(text: string) {
   try {
-    return JSON.parse(text);
+    return JSON.parse(text.trim());
   } catch {
     return undefined;
   }

@@ -192,6 +192,8 @@ async function commitMoving(run: Run, arrival: Arrival, plan: Plan, commit: Comm
     document.moved = run.id;
   }
   const kept = plan.put.length + plan.take.length > 0 ? await commit(plan) : [];
+  // On Windows and on shares, a file that some program has open cannot be removed yet.
+  if (moving && kept[0] && arrival.tries < ROUNDS) comeBack(run, arrival, PATIENCE * arrival.tries);
   return moving ? (kept[0] ?? undefined) : held;
 }
 

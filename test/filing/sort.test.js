@@ -13,7 +13,7 @@ const THREE = { "a.pdf": "invoice:1", "b.pdf": "?:2", "sub/c.pdf": "half" };
 
 describe("sorting", () => {
   test.each([false, true])("files, doubts and failures (move: %s)", async (move) => {
-    const { inbox, out, sort } = office({ ...THREE, ".DS_Store": "x" });
+    const { inbox, out, sort } = office({ ...THREE, ".DS_Store": "x", "office.pagesort": "x" });
     fs.utimesSync(join(inbox, "a.pdf"), 1e9, 1e9);
     fs.chmodSync(join(inbox, "a.pdf"), 0o400);
     expect(statuses(await sort({ move }))).toEqual(["filed", "review", "failed"]);
@@ -25,7 +25,11 @@ describe("sorting", () => {
     });
     const { mtimeMs, mode } = fs.statSync(join(out, "invoice/a.pdf"));
     expect([mtimeMs, mode & 0o777]).toEqual([1e12, 0o400]);
-    expect(contents(inbox)).toEqual({ ...(!move && THREE), ".DS_Store": "x" });
+    expect(contents(inbox)).toEqual({
+      ...(!move && THREE),
+      ".DS_Store": "x",
+      "office.pagesort": "x",
+    });
   });
 
   test("a dry run tells what a real one does, and writes nothing", async () => {
@@ -73,8 +77,8 @@ describe("sorting", () => {
     const { inbox, out, sort, undo } = office({ "a.pdf": "x:1", "b.pdf": "x:2" });
     await sort();
     fs.writeFileSync(join(out, "x/a.pdf"), "edited");
-    const [kept] = await sort({ move: true });
-    expect(kept.note).toMatch(/no longer/);
+    const notes = (await sort({ move: true })).map(({ note }) => note);
+    expect(notes).toEqual([expect.stringMatching(/no longer/), undefined]);
     expect(contents(inbox)).toEqual({ "a.pdf": "x:1" });
     await undo();
     expect(contents(inbox)).toEqual({ "a.pdf": "x:1", "b.pdf": "x:2" });
