@@ -35,7 +35,7 @@ test("writes every page losslessly, in the folders' layout, and adds nothing whe
   const files = {
     "in/1994/a.png": await small("letter"),
     "in/b.tif": await tiff([await small("form"), await small("invoice")]),
-    "in/c.png": await colour.clone().toColourspace("grey16").png().toBuffer(),
+    "in/c.png": await colour.clone().toColourspace("rgb16").png().toBuffer(),
     "in/c.jpg": await colour.clone().jpeg().toBuffer(),
   };
   const { read, list, run } = folderOf(files);
@@ -73,6 +73,7 @@ test("reports what it cannot transcode, does the rest, and decrypts only when to
     "in/cut.png": png.subarray(0, png.length / 2),
     "in/good.png": png,
     "in/locked.pdf": await lockedPdf(textPdf([{ width: 20, height: 20, content: "" }]), "secret"),
+    "in/words.txt": "Dear Sir",
   });
   const { status, json } = await run(
     "in",
@@ -87,6 +88,7 @@ test("reports what it cannot transcode, does the rest, and decrypts only when to
     "TRUNCATED",
     undefined,
     "ENCRYPTED",
+    "UNSUPPORTED",
     "NOT_FOUND",
   ]);
   expect([status, list("out")]).toEqual([1, ["good.j2c"]]);

@@ -159,6 +159,17 @@ describe("the published network", () => {
     expect(band.shape).toEqual([1, height, width]);
   });
 
+  test("starts from an earlier model's convolutions", async () => {
+    const still = { "wavelet.page": [256, 384], "wavelet.epochs": 1, "wavelet.rate": 1e-9 };
+    const stream = streamWith(still, "dwt-compcnn");
+    const features = await withPage(await pngPage("form", 1, { dpi: 32 }), stream.extract);
+    const examples = { labels: [0, 1], weights: [1, 1], features: async () => features };
+    const start = await stream.fit({ ...examples, classes: 2 }, { seed: 0 });
+    const state = await stream.fit({ ...examples, classes: 3 }, { seed: 1, start });
+    expect(cosine(state["conv3.weight"].data, start["conv3.weight"].data)).toBeCloseTo(1);
+    expect(state["output.bias"].shape).toEqual([3]);
+  });
+
   test("has the paper's layers, and learns", async () => {
     const small = { "wavelet.page": [256, 384], "wavelet.epochs": 30, "wavelet.batch": 4 };
     let run;

@@ -57,7 +57,7 @@ test("the command trains at the chosen resolutions, and times them all", async (
     (full.decodingMs + full.classifyingMs) / (half.decodingMs + half.classifyingMs),
   );
   expect(readFileSync(report, "utf8")).toContain("Cost of a page of 256×320");
-}, 120_000);
+});
 
 test.each([
   ["--resolutions 5", /each of --resolutions must be a whole number from 1 to 4/],

@@ -59,12 +59,14 @@ export function publishedStream(settings: Settings): Stream {
       const band = await subBand(page, input);
       return band && { band: tensor(band.data, [1, band.height, band.width]) };
     },
-    async fit(examples, { seed, validation, checkpoint, report, record }) {
+    async fit(examples, { seed, validation, checkpoint, start = {}, report, record }) {
       const { trainNetwork } = await import("../../nn/train.js");
       const { compCnn } = await import("./compcnn.js");
       const parts = Math.min(batch, Math.ceil((batch * pixels) / PIXELS_AT_ONCE));
+      const inherited = Object.entries(start).filter(([name]) => name.startsWith("conv"));
       const { weights, ...run } = await trainNetwork({
         network: compCnn(examples.classes),
+        weights: [Object.fromEntries(inherited)],
         examples: toBatches(examples),
         validation: validation && toBatches(validation),
         optimiser: { kind: "adam", rate },
