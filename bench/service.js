@@ -69,16 +69,20 @@ const send = (path, { headers, body } = {}) =>
       .end(body);
   });
 
-const [left, times] = [[...uploads], []];
-const client = async () => {
-  while (left.length > 0) {
-    const status = await send("/v1/classify", left.shift());
-    if (status !== 200) throw new Error(`a page got ${status}`);
-    times.push(performance.now());
-  }
-};
-await Promise.all(Array.from({ length: 2 * availableParallelism() }, client));
-const http = rates(start, times);
+/** When each answer came, with enough clients to keep every worker busy. */
+async function sendAll(left) {
+  const times = [];
+  const client = async () => {
+    while (left.length > 0) {
+      const status = await send("/v1/classify", left.shift());
+      if (status !== 200) throw new Error(`a page got ${status}`);
+      times.push(performance.now());
+    }
+  };
+  await Promise.all(Array.from({ length: 2 * availableParallelism() }, client));
+  return times;
+}
+const http = rates(start, await sendAll([...uploads]));
 for (const [kind, name] of Object.entries({
   cold: "with start-up",
   warm: "after the first result",
@@ -95,6 +99,10 @@ const resident = (pid) =>
 const workers = () =>
   readFileSync(`/proc/${service.pid}/task/${service.pid}/children`, "utf8").match(/\d+/g);
 
+// Measured again, now that every worker has loaded its networks.
+const sample = uploads.filter((_, i) => i % Math.ceil(uploads.length / 40) === 0);
+const overload = 2 * rates(performance.now(), await sendAll(sample)).cold;
+
 const [statuses, waits, memory, pending] = [{}, [], [], new Set()];
 const began = performance.now();
 const elapsed = () => (performance.now() - began) / 1000;
@@ -107,7 +115,7 @@ async function steadily(perSecond, act) {
   }
 }
 await Promise.all([
-  steadily(2 * http.warm, async (turn) => {
+  steadily(overload, async (turn) => {
     const status = await send("/v1/classify", uploads[turn % uploads.length]);
     statuses[status] = (statuses[status] ?? 0) + 1;
   }),
@@ -130,7 +138,7 @@ await Promise.all(pending);
 agent.destroy();
 await service.stop();
 
-console.log(`${values.seconds} s at ${(2 * http.warm).toFixed(1)} requests/s:`, statuses);
+console.log(`${values.seconds} s at ${overload.toFixed(1)} requests/s:`, statuses);
 console.log(
   `/health, ${waits.length} calls: median ${quantile(waits, 0.5).toFixed(1)} ms, p99 ${quantile(waits, 0.99).toFixed(1)} ms`,
 );

@@ -112,6 +112,21 @@ describe("one document", () => {
       "/v1/split?separator=blank&threshold=0",
       form({ "batch.tif": batch }),
     );
+    writeFileSync(join(folder, "batch.tif"), batch);
+    const args = [
+      "split",
+      "batch.tif",
+      "-m",
+      model,
+      "--separator",
+      "blank",
+      "--threshold",
+      "0",
+      "--json",
+      "-j",
+      "1",
+    ];
+    expect(body).toEqual((await pagesort(args, { cwd: folder })).json[0]);
     expect(body.documents).toMatchObject([
       { pages: [1, 2, 3], label: "invoice" },
       { pages: [4], label: "letter" },
