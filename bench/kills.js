@@ -81,9 +81,10 @@ async function kills(name, parent, count) {
     fill(12);
     const [before, child] = [size(), start()];
     const exit = once(child, "exit");
-    // Start-up changes nothing, so the clock starts when the journal first grows.
-    while (size() === before && child.exitCode === null) await sleep(2);
-    await sleep(random() ** 2 * 150);
+    // Start-up changes nothing, so the moment is drawn from the journal's growth: up to five documents.
+    const mark = before + random() * 8000;
+    while (size() <= mark && child.exitCode === null) await sleep(1);
+    await sleep(random() * 10);
     child.kill("SIGKILL");
     if ((await exit)[1] !== "SIGKILL") continue;
     kill++;

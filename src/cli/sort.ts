@@ -142,5 +142,6 @@ function toText({ file, status, output, document }: Outcome): string | null {
   const why = doubtfulCut ? "doubtful cut" : result?.reason;
   const judged = result && (status === "filed" || status === "review");
   const remark = judged ? ` (${why ?? percent(result.confidence, 0)})` : "";
-  return printable(`${shown(file)} -> ${shown(output!)}${remark}`);
+  const where = output === file ? "stays" : `-> ${shown(output!)}`;
+  return printable(`${shown(file)} ${where}${remark}`);
 }

@@ -76,7 +76,9 @@ export async function* sortAgain(
   const attempt = (document: Filed) =>
     again(document).catch((error) => [mishap(join(journal.out, document.path), error)]);
   let done = 0;
-  for await (const outcomes of inParallel(doubts, attempt, { width: engine.executor.width + 1 })) {
+  for await (const outcomes of inParallel(doubts, attempt, {
+    width: () => engine.executor.width + 1,
+  })) {
     yield* outcomes;
     options.onProgress?.({ task: "sorting", done: ++done, total: doubts.length });
   }

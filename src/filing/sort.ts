@@ -92,7 +92,7 @@ export async function* sortInbox(
 async function* sortAll(run: Run, arrivals: Arrival[]): AsyncGenerator<Outcome> {
   const { watch, split, signal, onProgress } = run.options;
   // Parts wait in memory, so they are not made to wait for a slower file.
-  const pace = { width: run.engine.executor.width + 1, unordered: watch || split };
+  const pace = { width: () => run.engine.executor.width + 1, unordered: watch || split };
   const reading = (arrival: Arrival) => {
     const read = readArrival(run, arrival);
     const give = () => ({ arrival, read });
