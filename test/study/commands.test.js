@@ -139,6 +139,14 @@ test.each([
   expect(all("svg[class*=plot]")).toHaveLength(plots);
 });
 
+test("a report of several draws counts each document once", async () => {
+  manifest(join(root, "uneven.csv"), rows(9).slice(5));
+  await run("study", "protocol", "uneven.csv", ...CHEAP, "--draws", "8", "--report", "pooled.html");
+  const table = readReport("pooled.html").all("table")[1];
+  const counts = [...table.querySelectorAll("tbody tr")].map((row) => row.children[1].textContent);
+  expect(counts).toEqual(["4", "9", "9"]);
+});
+
 describe("with the thesis's heads and meta-classifier", () => {
   const set = {
     folds: 2,

@@ -54,7 +54,7 @@ export function ablationReport({ result, answers }: Ablation, subject: string): 
       `All streams, on ${counted(documents, "document")}${folds ? ` in ${folds} folds` : ""}: ${each((stacking) => percent(whole[stacking]!.accuracy))}.`,
       ...(text
         ? [
-            `Adding text to ${nameOf(text.to)}: ${each((stacking) => gain(text.stackings[stacking]!))}.`,
+            `Adding text to ${nameOf(text.to).replace("all but text", "all the others")}: ${each((stacking) => gain(text.stackings[stacking]!))}.`,
           ]
         : []),
     ],
@@ -79,7 +79,7 @@ export function ablationReport({ result, answers }: Ablation, subject: string): 
           ["stream", "added to", ...stackings.flatMap((stacking) => [stacking, "p"])],
           ...effects.map((row) => [
             row.added,
-            nameOf(row.to),
+            nameOf(row.to).replace(`all but ${row.added}`, "all the others"),
             ...Object.values(row.stackings).flatMap(({ gain, p }) => [points(gain), pValue(p)]),
           ]),
         ],

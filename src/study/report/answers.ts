@@ -6,12 +6,11 @@ import {
   measure,
   mistakesOf,
   reliability,
-  sum,
   wilson,
 } from "../../stats/metrics.js";
 import type { Answer } from "../evaluate.js";
 import type { Chart, Section } from "./report.js";
-import { between, counted, percent } from "./wording.js";
+import { between, counted, figure, percent } from "./wording.js";
 
 const MISTAKES_SHOWN = 25;
 /** A larger matrix cannot be read, so it is cut down to the classes with the most mistakes. */
@@ -37,12 +36,12 @@ const MAX_NAME = 44;
 
 /**
  * Scores by class, confusion, confidence and the worst mistakes. Where a document was answered for
- * `repeats` times, as over several draws, intervals count it once.
+ * several times, as over several draws, intervals count it once.
  */
-export function answerSections(answers: Answer[], repeats = 1): Section[] {
+export function answerSections(answers: Answer[]): Section[] {
   const metrics = measure(answers);
   return [
-    classSection(metrics, repeats),
+    classSection(metrics, answers),
     ...confusionSection(metrics),
     {
       title: "Confidence",
@@ -50,7 +49,7 @@ export function answerSections(answers: Answer[], repeats = 1): Section[] {
         "Left: a calibrated model's points lie on the diagonal; bars are 95% intervals. " +
         "Right: what each threshold would give; the dot is the one in use. " +
         `The calibration error is ${metrics.calibrationError.toFixed(3)}.`,
-      charts: [reliabilityChart(answers, repeats), coverageChart(answers, metrics)],
+      charts: [reliabilityChart(answers), coverageChart(answers, metrics)],
     },
     ...mistakeSection(answers),
   ];
@@ -65,13 +64,15 @@ export function inHtmlOnly(sections: Section[], which: string): Section[] {
   }));
 }
 
-function classSection({ perClass, confusion }: Metrics, repeats: number): Section {
-  const rows = Object.entries(perClass).map(([name, { precision, recall, f1, support }]) => {
-    const guessed = sum(Object.values(confusion).map((row) => row[name]!));
+const documentsIn = (answers: Answer[]) => new Set(answers.map(({ source }) => source)).size;
+
+function classSection({ perClass }: Metrics, answers: Answer[]): Section {
+  const rows = Object.entries(perClass).map(([name, { precision, recall, f1 }]) => {
+    const guessed = documentsIn(answers.filter(({ guess }) => guess === name));
+    const own = documentsIn(answers.filter(({ truth }) => truth === name));
     const share = (value: number, count: number) =>
-      count === 0 ? ["–", "–"] : [percent(value), between(...wilson(value, count / repeats))];
-    const documents = Math.round(support / repeats);
-    return [name, documents, ...share(precision, guessed), ...share(recall, support), percent(f1)];
+      count === 0 ? ["–", "–"] : [percent(value), between(...wilson(value, count))];
+    return [name, own, ...share(precision, guessed), ...share(recall, own), percent(f1)];
   });
   const header = [
     "class",
@@ -102,7 +103,8 @@ function confusionSection({ confusion, perClass }: Metrics): Section[] {
     .filter(({ truth, guess }) => names.includes(truth) && names.includes(guess))
     .map((cell) => ({ ...cell, share: cell.count / perClass[cell.truth]!.support }));
   const { axis, room } = nameAxis(names);
-  const side = names.length * (names.length > 20 ? 28 : 36);
+  const longest = Math.max(...cells.map(({ count }) => figure(count).length));
+  const side = names.length * Math.max(names.length > 20 ? 28 : 36, 9 * longest);
   const matrix: Chart = (Plot) => ({
     width: room + side + 20,
     height: 0.8 * room + side + 30,
@@ -111,7 +113,6 @@ function confusionSection({ confusion, perClass }: Metrics): Section[] {
     marginBottom: 0.8 * room + 20,
     x: { ...axis, tickRotate: -45, label: "best guess" },
     y: { ...axis, label: "true class" },
-    opacity: { type: "sqrt", domain: [0, 2] },
     marks: [
       Plot.frame({ stroke: "var(--rule)" }),
       ...[true, false].map((right) =>
@@ -121,7 +122,7 @@ function confusionSection({ confusion, perClass }: Metrics): Section[] {
             x: "guess",
             y: "truth",
             fill: `var(--${right ? "accent" : "wrong"})`,
-            fillOpacity: "share",
+            fillOpacity: ({ share }) => 0.55 * Math.sqrt(share),
           },
         ),
       ),
@@ -149,7 +150,8 @@ function confusionSection({ confusion, perClass }: Metrics): Section[] {
   ];
 }
 
-function reliabilityChart(answers: Answer[], repeats: number): Chart {
+function reliabilityChart(answers: Answer[]): Chart {
+  const repeats = answers.length / documentsIn(answers);
   const bins = reliability(answers).map((bin) => {
     const [low, high] = wilson(bin.accuracy, bin.count / repeats);
     return { ...bin, low, high };

@@ -44,7 +44,7 @@ export function auditReport({ result, sources }: Audit, subject: string): Report
           ]
         : []),
       judged > 0
-        ? `Labels that a model which had not seen them disagrees with: ${suspects.length} of ${judged}. Check them from the top.`
+        ? `Labels that a model which had not seen them disagrees with: ${suspects.length} of ${judged}.`
         : "No label could be checked: that takes two classes, and two different documents in a class.",
     ],
     sections: [

@@ -22,7 +22,6 @@ export function protocolReport({ result, answers, last }: Protocol, subject: str
   ) => mean(draws.map((draw) => draw[figure]));
   const right = acceptedAccuracy ? `, of which ${percent(acceptedAccuracy.median)} right` : "";
   const duplicates = Math.ceil(average("duplicates"));
-  const repeats = answers.length / new Set(answers.map(({ source }) => source)).size;
   return {
     title: "Repeated draws",
     subject,
@@ -54,7 +53,7 @@ export function protocolReport({ result, answers, last }: Protocol, subject: str
           ]),
         ],
       },
-      ...inHtmlOnly(answerSections(answers, repeats), "over all draws"),
+      ...inHtmlOnly(answerSections(answers), "over all draws"),
       ...modelSections(last, "The last draw's model"),
       timeSection([
         ["training, a draw", average("trainingSeconds"), average("trained")],
