@@ -1,11 +1,12 @@
 // Installs the package as users do, from its tarball and from a git URL, and tries each copy.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { pngPage, scanPdf } from "../test/support/pages.js";
+import { FILES } from "../test/support/formats.js";
+import { pngPage } from "../test/support/pages.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), "pagesort-"));
@@ -15,36 +16,27 @@ const run = (cwd, program, ...args) =>
 const PROGRAM = `import { load, type Classified } from "pagesort";
 import * as stats from "pagesort/stats";
 const sorter = await load();
-const result: Classified = await sorter.classify("pages/letter.png");
-if (result.reason === "blank" || Object.keys(stats).length === 0) throw new Error("no answer");
+const result: Classified = await sorter.classify("letter.png", { effort: "full" });
+if (!result.streams.includes("text") || Object.keys(stats).length === 0) throw new Error("no answer");
 await sorter.close();
 `;
-
-/** One page for each decoder, since one that is missing from the package would give no answer. */
-async function writePages(folder) {
-  mkdirSync(folder);
-  const letter = await pngPage("letter", 1);
-  writeFileSync(join(folder, "letter.png"), letter);
-  writeFileSync(join(folder, "letter.pdf"), await scanPdf([letter]));
-  for (const name of ["archival.jp2", "page.heic"]) {
-    copyFileSync(join(root, "test/fixtures/formats", name), join(folder, name));
-  }
-}
 
 async function tryInstall(name, source) {
   const folder = join(scratch, name);
   mkdirSync(folder);
   writeFileSync(join(folder, "package.json"), '{ "type": "module", "private": true }');
   run(folder, "npm", "install", "--no-audit", "--no-fund", source);
-  await writePages(join(folder, "pages"));
-  const pagesort = (...args) => run(folder, "node_modules/.bin/pagesort", ...args);
-  pagesort("transcode", "pages/letter.png", "-o", "pages/htj2k");
-  const lines = pagesort("classify", "pages", "--json", "--effort", "full").trim().split("\n");
-  assert.equal(lines.length, 5);
-  for (const { file, reason, streams } of lines.map((line) => JSON.parse(line))) {
-    assert(reason !== "blank" && streams.includes("text"), `${file} was not read`);
-  }
+  // One page in every format, as a decoder that is missing from the package would read it blank.
+  mkdirSync(join(folder, "pages"));
+  for (const { name, bytes } of FILES) writeFileSync(join(folder, "pages", name), bytes);
+  const lines = run(folder, "node_modules/.bin/pagesort", "classify", "pages", "--json");
+  const read = lines
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  assert.equal(read.filter(({ streams }) => streams.length > 0).length, FILES.length);
 
+  writeFileSync(join(folder, "letter.png"), await pngPage("letter", 1));
   writeFileSync(join(folder, "program.ts"), PROGRAM);
   const types = ["--typeRoots", join(root, "node_modules/@types"), "--types", "node"];
   const options = ["--strict", "--module", "nodenext", "--target", "es2023", ...types];

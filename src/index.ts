@@ -1,3 +1,7 @@
+import { openJournal } from "./filing/journal.js";
+import type { Outcome } from "./filing/outcome.js";
+import { type SortOptions, sortInbox } from "./filing/sort.js";
+import { type Split, type SplitOptions, split } from "./filing/split.js";
 import type { Classified, Result } from "./model/classify.js";
 import { readDataset, type Skipped } from "./model/dataset.js";
 import type { Watching } from "./model/job.js";
@@ -12,15 +16,29 @@ import {
   type Input,
 } from "./model/sorter.js";
 import { loadModel, saveFile } from "./model/stored.js";
-import { localPool, type PoolOptions } from "./run/local.js";
+import { type ExecutorOptions, openExecutor } from "./run/executor.js";
 import { type Evaluation, evaluate } from "./study/evaluate.js";
+import { type ExplainOptions, type Explanation, explain } from "./study/explain/explain.js";
 
 export { type ErrorCode, type ErrorReport, PagesortError } from "./errors.js";
 export type { Effort } from "./model/cascade.js";
 export type { Classified, Failed, PageResult, Result } from "./model/classify.js";
 export type { Progress } from "./model/job.js";
 export type { Metrics } from "./stats/metrics.js";
-export type { ClassifyOptions, Evaluation, Input, PoolOptions, Skipped, Summary };
+export type {
+  ClassifyOptions,
+  Evaluation,
+  ExecutorOptions,
+  ExplainOptions,
+  Explanation,
+  Input,
+  Outcome,
+  Skipped,
+  SortOptions,
+  Split,
+  SplitOptions,
+  Summary,
+};
 
 /** A model, ready to use. Its worker processes start with the first document. */
 export interface Sorter {
@@ -49,13 +67,28 @@ export interface Sorter {
    * @example const { accuracy } = await sorter.evaluate("held-back/");
    */
   evaluate(data: string, options?: ClassifyOptions): Promise<Evaluation>;
+  /**
+   * Classifies one document, and tells what each stream said of it.
+   * @example const { opinions, words } = await sorter.explain("scan.pdf");
+   */
+  explain(input: Input, options?: ExplainOptions): Promise<Explanation>;
+  /**
+   * Files a folder's documents under `out/<label>/`, as `pagesort sort` does, while it is iterated.
+   * @example for await (const { file, output } of sorter.sort("inbox", "filed")) console.log(file, output);
+   */
+  sort(inbox: string, out: string, options?: SortOptions): AsyncGenerator<Outcome>;
+  /**
+   * Finds the documents in a scanned batch and, given `output`, writes each to a file there.
+   * @example const { documents } = await sorter.split("batch.pdf", { output: "parts" });
+   */
+  split(input: Input, options?: SplitOptions): Promise<Split>;
   /** Writes the model's file, whole or not at all. */
   save(path: string): Promise<void>;
-  /** Ends the workers and frees their memory. A program may also just exit. */
+  /** Ends the workers and frees their memory. Without `redis`, a program may also just exit. */
   close(): Promise<void>;
 }
 
-export interface TrainOptions extends Choices, Watching, PoolOptions {
+export interface TrainOptions extends Choices, Watching, ExecutorOptions {
   /** For encrypted PDFs. */
   password?: string;
 }
@@ -70,10 +103,10 @@ export async function train(
   data: string,
   options: TrainOptions = {},
 ): Promise<Sorter & { skipped: Skipped[] }> {
-  const executor = localPool(options);
+  const executor = await openExecutor(options);
   try {
     const { stored, skipped } = await learn(data, settingsFor(options), executor, options);
-    return { ...sorterOf({ stored, executor: localPool(options) }), skipped };
+    return { ...sorterOf({ stored, executor: await openExecutor(options) }), skipped };
   } finally {
     await executor.close();
   }
@@ -83,11 +116,13 @@ export async function train(
  * Opens a saved model or, with no path, the built-in one of RVL-CDIP's 16 classes.
  * @example const sorter = await load("office.pagesort", { jobs: 2 });
  */
-export async function load(path?: string, options: PoolOptions = {}): Promise<Sorter> {
-  return sorterOf({ stored: await loadModel(path), executor: localPool(options) });
+export async function load(path?: string, options: ExecutorOptions = {}): Promise<Sorter> {
+  const stored = await loadModel(path);
+  return sorterOf({ stored, executor: await openExecutor(options) }, path !== undefined);
 }
 
-function sorterOf(engine: Engine): Sorter {
+/** `useClasses` says whether a change of class speaks for a cut, as it does with a user's own classes. */
+function sorterOf(engine: Engine, useClasses = true): Sorter {
   const { model, bytes, hash } = engine.stored;
   return {
     classes: [...model.classes],
@@ -100,6 +135,11 @@ function sorterOf(engine: Engine): Sorter {
       classifyEach(engine, expand(typeof inputs === "string" ? [inputs] : inputs), options),
     evaluate: async (data, options) =>
       (await evaluate(engine, await readDataset(data), options)).evaluation,
+    explain: (input, options) => explain(engine, input, options),
+    async *sort(inbox, out, options) {
+      yield* sortInbox(await openJournal(out), inbox, engine, { useClasses, ...options });
+    },
+    split: (input, options) => split(engine, input, { useClasses, ...options }),
     save: (path) => saveFile(path, bytes),
     close: () => engine.executor.close(),
   };
