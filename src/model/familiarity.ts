@@ -18,6 +18,10 @@ export interface Sighting {
   weight: number;
 }
 
+/** In spreads of a class's own pages, from their median. Chosen by leaving classes out of training sets. */
+const CUTOFF = { least: 4.1, most: 7 };
+const SOFTNESS = 0.8;
+
 /**
  * How strange a page is for each class. It is enough to lie near the class's centre, which suits a
  * kind of many templates, or near one exemplar, which suits a rare template within it.
@@ -50,7 +54,7 @@ export function familiarities(
 /**
  * The cut-off comes from how far a class's own held-out pages lie. No "other" class is needed: to each
  * class, the pages of the rest are strangers. Where even those lie far off, the user's classes are
- * broad kinds, and the cut-off moves part of the way out to them.
+ * broad kinds, and the cut-off moves halfway out to them.
  */
 export function fitFamiliarity(pages: Sighting[], streams: number, classes: number): Familiarity {
   const weights = Array.from({ length: streams }, (_, s) => separation(pages, s, classes));
@@ -64,18 +68,16 @@ export function fitFamiliarity(pages: Sighting[], streams: number, classes: numb
   const middle = own.length > 0 ? quantile(own, 0.5) : 0;
   const measured = own.length > 0 ? quantile(own, 0.84) - middle : 0;
   const spread = (own.length * measured + 5 * 0.8) / (own.length + 5);
-  const within = middle + TUNE.reach * spread;
+  const within = middle + CUTOFF.least * spread;
   const cutoffs = others.map((values) => {
     const nearest = values.length > 0 ? quantile(values, 0.05) : within;
     return Math.min(
-      Math.max(within, middle + TUNE.gap * (nearest - middle)),
-      middle + TUNE.cap * spread,
+      Math.max(within, middle + (nearest - middle) / 2),
+      middle + CUTOFF.most * spread,
     );
   });
-  return { weights, cutoffs, softness: TUNE.soft * spread };
+  return { weights, cutoffs, softness: SOFTNESS * spread };
 }
-
-export const TUNE = { reach: 3.5, gap: 0.6, cap: 7, soft: 0.3 };
 
 /** How much stranger, in this stream, the nearest other class finds a page than its own class does. */
 function separation(pages: Sighting[], stream: number, classes: number): number {

@@ -18,7 +18,7 @@ export interface Trial {
 const OCR_COST = { lines: 70, tesseract: 800 };
 
 /** What a millisecond is worth, in changed decisions a page. */
-export const PRICE = { balanced: 1e-4, fast: 1e-3 };
+export const PRICE = { balanced: 8e-5, fast: 1e-3 };
 
 interface Step {
   stream: Stream;
@@ -100,7 +100,8 @@ export function placeExits(steps: Step[], price: number | null, threshold: numbe
   // With one class nothing shows which streams would tell a stranger, so all of them run.
   const first = price === null || steps[0]!.stack.bias.length === 1 ? steps.length : 0;
   for (let s = steps.length - 2; s >= first; s--) {
-    const leavers = steps[s]!.pages.flatMap(({ verdict, asStranger, weight, mayExit }, p) => {
+    const { pages } = steps[s]!;
+    const leavers = pages.flatMap(({ verdict, weight, mayExit }, p) => {
       onward[p]! += price! * steps[s + 1]!.cost;
       const full = last[p]!.verdict;
       if (!verdict || !full || !mayExit) return [];
@@ -110,17 +111,22 @@ export function placeExits(steps: Step[], price: number | null, threshold: numbe
         full.scores[full.best]! -
         full.scores[verdict.best]! +
         (Math.max(0, full.confidence - threshold) - gain) / 2 +
-        STRANGERS * Math.max(0, asStranger - last[p]!.asStranger) +
         // Few trials prove little, so they count as if one more had gone wrong.
         (1.05 - verdict.confidence) / last.length;
-      return [{ p, confidence: verdict.confidence, regret, weight }];
+      return [
+        { p, confidence: verdict.confidence, regret, saving: weight * (onward[p]! - regret) },
+      ];
     });
-    let [saving, best] = [0, 0];
-    for (const { p, confidence, regret, weight } of leavers.sort(
-      (a, b) => b.confidence - a.confidence,
-    )) {
-      saving += weight * (onward[p]! - regret);
-      if (saving > best) [best, exits[s]] = [saving, confidence];
+    // Each page also stands for a stranger, as sure of itself as the other classes find it familiar.
+    const intruders = pages.flatMap(({ asStranger: confidence, weight }, p) => {
+      const regret = STRANGERS * Math.max(0, confidence - last[p]!.asStranger);
+      return confidence >= threshold ? [{ confidence, saving: -weight * regret }] : [];
+    });
+    let [saved, best] = [0, 0];
+    const all = [...intruders, ...leavers].sort((a, b) => b.confidence - a.confidence);
+    for (const { confidence, saving } of all) {
+      saved += saving;
+      if (saved > best) [best, exits[s]] = [saved, confidence];
     }
     for (const { p, confidence, regret } of leavers)
       if (confidence >= exits[s]!) onward[p] = regret;

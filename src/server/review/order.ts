@@ -7,20 +7,31 @@ export interface Doubt {
   doubtfulCut?: boolean;
 }
 
-/**
- * Lowest first. A cut comes before any label, since it changes what there is to label. Then the gap
- * between the two best classes decides (margin sampling: Scheffer, Decomain and Wrobel, 2001). A blank
- * page teaches nothing.
- */
-function rank({ result, doubtfulCut }: Doubt): number {
-  if (doubtfulCut) return -1;
-  if (!result) return 1;
-  if (result.reason === "blank") return 2;
+/** The gap between the two best classes. */
+function margin({ result }: Doubt): number {
   let [best, second] = [0, 0];
-  for (const score of Object.values(result.scores)) {
+  for (const score of Object.values(result!.scores)) {
     [best, second] = score > best ? [score, best] : [best, Math.max(second, score)];
   }
   return best - second;
+}
+
+/**
+ * Lowest first. A cut comes before any label, since it changes what there is to label, and a blank page
+ * teaches nothing. Between them the closest calls, which teach most (margin sampling: Scheffer, Decomain
+ * and Wrobel, 2001), take turns with the nearly sure: from close calls alone, a model would learn that
+ * it can never be sure.
+ */
+function ranked<Item extends Doubt>(doubts: Item[]): { doubt: Item; rank: number }[] {
+  const calls = doubts
+    .filter(({ result, doubtfulCut }) => result && result.reason !== "blank" && !doubtfulCut)
+    .map((doubt) => ({ doubt, gap: margin(doubt) }))
+    .sort((a, b) => a.gap - b.gap);
+  const turns = new Map(
+    calls.map(({ doubt }, i) => [doubt, Math.min(i, calls.length - i - 0.5) / calls.length]),
+  );
+  const rank = (doubt: Item) => turns.get(doubt) ?? (doubt.doubtfulCut ? -1 : doubt.result ? 2 : 1);
+  return doubts.map((doubt) => ({ doubt, rank: rank(doubt) })).sort((a, b) => a.rank - b.rank);
 }
 
 /**
@@ -31,11 +42,8 @@ export function inOrder<Item extends Doubt>(
   doubts: Item[],
   groupOf = (id: string) => id,
 ): Item[][] {
-  const ranked = doubts
-    .map((doubt) => ({ doubt, rank: rank(doubt) }))
-    .sort((a, b) => a.rank - b.rank);
   const groups = new Map<string, { rank: number; members: Item[] }>();
-  for (const { doubt, rank } of ranked) {
+  for (const { doubt, rank } of ranked(doubts)) {
     const key = doubt.doubtfulCut ? `cut ${doubt.id}` : groupOf(doubt.id);
     if (!groups.has(key)) groups.set(key, { rank, members: [] });
     groups.get(key)!.members.push(doubt);

@@ -3,7 +3,7 @@ import type { Tensors } from "../../nn/tensor.js";
 import type { Box, Word } from "../../pages/page.js";
 import { describeChain } from "../../streams/keywords/chain.js";
 import { findChains } from "../../streams/keywords/index.js";
-import { hashNgrams, scoreNgrams } from "../../streams/ngrams.js";
+import { hashNgrams, scoreNgrams, textOf } from "../../streams/ngrams.js";
 
 export interface CountedChain {
   words: string[];
@@ -47,8 +47,7 @@ export function countedChains(features: Tensors, model: Model, first: number): C
 export function countedWords(words: Word[], model: Model, label: number): CountedWord[] {
   const { state } = model.learned.text!;
   if (!state.vocabulary) return [];
-  const score = (some: Word[]) =>
-    scoreNgrams(hashNgrams(some.map(({ text }) => text).join(" ")), state)[label]!;
+  const score = (some: Word[]) => scoreNgrams(hashNgrams(textOf(some)), state)[label]!;
   const places = new Map<string, Word[]>();
   for (const word of words) {
     const text = word.text.toLowerCase().match(/[\p{L}\p{N}](.*[\p{L}\p{M}\p{N}])?/u)?.[0];
