@@ -44,7 +44,8 @@ function quantiseTokens(x: Value) {
   const step = op("Max", [...ends, scalar(1e-20)]);
   const steps = op("Reshape", [step, integers([-1])]);
   const zero = constant(tensor(Uint8Array.of(level), []));
-  const zeros = op("Expand", [zero, op("Shape", [steps])]);
+  // WebGPU cannot expand bytes.
+  const zeros = op("Cast", [op("Expand", [scalar(level), op("Shape", [steps])])], { to: 2 });
   const bytes = op("QuantizeLinear", [x, steps, zeros], { axis: -2 });
   quantised.set(x, { bytes, step, zero });
   return { bytes, step, zero };

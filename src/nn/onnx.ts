@@ -61,7 +61,8 @@ export function toOnnx(graph: Graph, sink?: WeightSink): Uint8Array {
     name: nameOf(outputs[0]!),
     domain: operator.split(".").slice(0, -1).join("."),
     opType: operator.split(".").at(-1)!,
-    input: inputs.map(nameOf),
+    // WebGPU's Conv crashes on a last input that is there but empty.
+    input: inputs.slice(0, inputs.findLastIndex(Boolean) + 1).map(nameOf),
     output: outputs.map(nameOf),
     attribute: Object.entries(attributes).map(([name, x]) => ({ name, ...attributeOf(x) })),
   }));

@@ -81,7 +81,12 @@ export async function openSession(
         if (given) feeds[name] = new ort.Tensor(given.data as Float32Array, given.shape);
       }
       const results = await session.run(feeds).catch((error) => {
-        throw asError(error, "INTERNAL", "a network could not be run");
+        if (!/failed to allocate|out of memory|bad.alloc/i.test(String(error)))
+          throw asError(error, "INTERNAL", "a network could not be run");
+        throw new PagesortError("CRASHED", `a network ran out of memory on the device ${device}`, {
+          remedy: "use fewer --jobs, or a smaller batch (see docs/fine-tuning.md)",
+          cause: error,
+        });
       });
       return Object.fromEntries(
         Object.entries(results).map(([name, { dims, data }]) => [
