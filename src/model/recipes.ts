@@ -1,7 +1,9 @@
 /** The published systems have none of what pagesort adds around its streams. */
 export const AS_PUBLISHED = { calibrate: false, cascade: false, turn: false, ocr: "tesseract" };
 
-/** Duhan's thesis on RVL-CDIP: tables 5.1, 5.3, 5.4 and 5.10. docs/duhan.md lists the departures. */
+const BRIEFLY = { epochs: 100, patience: 3, keep: "last" };
+
+/** Duhan's thesis, at its rates and sizes for small sets. docs/duhan.md lists the departures. */
 const DUHAN = {
   ...AS_PUBLISHED,
   streams: ["image", "text"],
@@ -14,17 +16,8 @@ const DUHAN = {
   "text.tokens": 256,
   "text.head": { hidden: [512], dropout: 0.3, rate: 5e-4, epochs: 60 },
   "text.tune": { rate: 1e-5, schedule: "constant", epochs: 8 },
-  meta: {
-    hidden: [512, 512, 512, 512],
-    dropout: 0.5,
-    rate: 1e-4,
-    epochs: 100,
-    patience: 3,
-    keep: "last",
-  },
+  meta: { ...BRIEFLY, hidden: [256, 256], dropout: 0.5, rate: 1e-3 },
 };
-
-const BRIEFLY = { epochs: 100, patience: 3, keep: "last" };
 
 /** A recipe is a set of overrides, with the keys of `--set`. It has no code of its own. */
 export const RECIPES: Record<string, Record<string, unknown>> = {

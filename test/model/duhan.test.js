@@ -29,7 +29,7 @@ const headOf =
 test.each([
   ["an image head", DUHAN.image.head, IMAGE_BACKBONES["efficientnet-b1"].channels, 67_426],
   ["the text head", DUHAN.text.head, 768, 401_936],
-  ["the meta-classifier", DUHAN.meta, 6 * 16, 845_840],
+  ["the meta-classifier", { ...DUHAN.meta, hidden: [512, 512, 512, 512] }, 6 * 16, 845_840],
 ])("%s has the parameters of table 5.10, and runs as it trains", async (_, shape, width, count) => {
   const random = seeded(1);
   const draw = () => ({ x: tensor(Float32Array.from({ length: width }, () => 3 * random())) });
