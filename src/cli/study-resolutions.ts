@@ -3,7 +3,6 @@ import type { Size } from "../pages/page.js";
 import type { ResolutionOptions } from "../study/resolutions/study.js";
 import { list, number } from "./options.js";
 import { define, withPresets } from "./study-options.js";
-import { stepOption } from "./transcode.js";
 
 /** Section IV of Bisen et al.: three resolutions, 100 epochs each, and 25 pages timed. */
 const PRESETS = {
@@ -33,7 +32,7 @@ export function studyResolutionsCommand(study: Command): void {
       (typed) => list(typed).map(size),
     )
     .option("--pages <n>", "pages to time (default: 25)", number)
-    .addOption(stepOption());
+    .option("--lossless", "time lossless pages instead of lossy ones");
   withPresets(command, PRESETS);
   define<ResolutionOptions>(command, async ({ material, settings, bench, flags, subject }) => {
     const { studyResolutions } = await import("../study/resolutions/study.js");

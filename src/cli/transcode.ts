@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import type { TranscodeOptions } from "../filing/transcode.js";
 import { number, type WorkFlags, withLocalOptions } from "./options.js";
 import { print, printable, tell } from "./terminal.js";
@@ -12,19 +12,17 @@ function step(typed: string): number {
   throw new InvalidArgumentError("It must be from 0.0001 to 0.5.");
 }
 
-export const stepOption = () =>
-  new Option(
-    "--step <q>",
-    "lossy, with this quantisation step: 0.01 is fine and 0.1 coarse (default: lossless)",
-  ).argParser(step);
-
 export function transcodeCommand(program: Command): void {
   const command = program
     .command("transcode")
     .description("write documents as HTJ2K, a file a page, and leave the originals as they are")
     .argument("<paths...>", "files, and folders to walk")
     .requiredOption("-o, --output <folder>", "where the new files go")
-    .addOption(stepOption())
+    .option(
+      "--step <q>",
+      "lossy, with this quantisation step: 0.01 is fine and 0.1 coarse (default: lossless)",
+      step,
+    )
     .option("--decrypt", "write the pages of encrypted PDFs too, unprotected")
     .option("--json", "one line of JSON a file");
   withLocalOptions(command).action((paths: string[], flags: Flags) =>

@@ -13,7 +13,7 @@ const BLOCKS = [
   { filters: 256, drop: 0.3 },
 ];
 const DENSE = 512;
-/** The last pooling leaves this many rows of any band, so that the dense layer does not grow with it. */
+/** The last pooling leaves about this many rows of any band, so that the dense layer does not grow with it. */
 const ROWS = 3;
 
 /** Grey levels as ink: 0 is paper and 1 is black. */

@@ -19,7 +19,7 @@ export const publishedSettings = z.strictObject({
   page: z.tuple([side, side]).default([754, 1000]),
   epochs: z.int().min(1).default(100),
   /** Training ends after this many epochs with no lower validation loss. */
-  patience: z.int().min(1).default(10),
+  patience: z.int().min(1).default(20),
   rate: z.number().positive().default(0.001),
   batch: z.int().min(1).default(32),
 });
@@ -72,6 +72,7 @@ export function publishedStream(settings: Settings): Stream {
         optimiser: { kind: "adam", rate },
         batch: Math.ceil(batch / parts),
         accumulate: parts,
+        keep: "last",
         ...{ epochs, patience, seed, checkpoint },
         onProgress: ({ step, steps }) => report?.(step, steps),
       });

@@ -39,7 +39,7 @@ function accuracySections(accuracies: Resolutions["accuracies"]): Section[] {
   const rows = accuracies.map(({ resolution, band, curve, kept, accuracy, oneAgainstRest }) => [
     NAMES[resolution]!,
     sized(band),
-    `${kept + 1} of ${curve.length}`,
+    curve.length,
     ...[curve[kept], curve[kept]!.validation].flatMap((score) => [
       percentOrDash(score?.accuracy ?? null),
       score?.loss.toFixed(3) ?? "–",
@@ -47,11 +47,11 @@ function accuracySections(accuracies: Resolutions["accuracies"]): Section[] {
     percent(accuracy),
     percent(oneAgainstRest),
   ]);
-  const header = "resolution,band,epoch,training,loss,validation,loss,test,equation 6".split(",");
+  const header = "resolution,band,epochs,training,loss,validation,loss,test,equation 6".split(",");
   return [
     {
       title: "Accuracy",
-      note: "The paper's tables I and V, at the epoch that did best on validation. Test documents had no part in training or in that choice. Equation 6 is their mean accuracy of one class against the rest.",
+      note: "The paper's tables I and V, after the last epoch. Test documents had no part in training or in when it ended. Equation 6 is their mean accuracy of one class against the rest.",
       table: [header, ...rows],
       charts: [chart],
     },

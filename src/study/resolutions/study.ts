@@ -27,9 +27,12 @@ export interface ResolutionOptions {
   sizes?: Size[];
   /** How many pages to time; by default 25, as in the paper. */
   pages?: number;
-  /** Times lossy pages, quantised with this step. */
-  step?: number;
+  /** Times lossless pages instead of lossy ones. */
+  lossless?: boolean;
 }
+
+/** Fine enough that nothing visible is lost. */
+const STEP = 0.01;
 
 const SIZES = [
   { width: 762, height: 1000 },
@@ -41,7 +44,13 @@ export async function studyResolutions(
   material: Material,
   settings: Settings,
   bench: Bench,
-  { resolutions = RESOLUTIONS, sizes = SIZES, pages = 25, step, allEpochs }: ResolutionOptions = {},
+  {
+    resolutions = RESOLUTIONS,
+    sizes = SIZES,
+    pages = 25,
+    lossless,
+    allEpochs,
+  }: ResolutionOptions = {},
 ) {
   checkCount("--pages", pages, 1, 1000);
   for (const resolution of resolutions)
@@ -57,6 +66,7 @@ export async function studyResolutions(
   const { documents } = material.data;
   const classes = new Set(documents.map(({ label }) => label)).size;
   const sources = shuffled(documents, seeded(settings.seed)).map(({ source }) => source);
+  const step = lossless ? undefined : STEP;
   const timings = await timeResolutions(sources, { sizes, pages, classes, step }, bench);
   if (timings.length < sizes.length)
     throw new PagesortError(
