@@ -1,20 +1,23 @@
 // The program that each worker process runs: the one list of all jobs.
-import { jobs as filing } from "./jobs/filing.js";
-import { jobs as networks } from "./jobs/networks.js";
-import { jobs as server } from "./jobs/server.js";
-import { jobs as spatial } from "./jobs/spatial.js";
-import { jobs as study } from "./jobs/study.js";
-import { jobs as wavelet } from "./jobs/wavelet.js";
 import { serveJobs } from "./run/serve-jobs.js";
 
 serveJobs({
-  ...filing,
-  ...study,
-  ...spatial,
-  ...wavelet,
-  ...server,
-  ...networks,
   classify: async () => (await import("./model/classify.js")).classifyJob,
   read: async () => (await import("./model/corpus.js")).readJob,
   fit: async () => (await import("./model/fit.js")).fitJob,
+  assemble: async () => (await import("./model/assemble.js")).assembleJob,
+  thumbnail: async () => (await import("./study/report/thumbnail.js")).thumbnailJob,
+  views: async () => (await import("./study/stackings.js")).viewsJob,
+  stack: async () => (await import("./study/stackings.js")).stackJob,
+  explain: async () => (await import("./study/explain/explain.js")).explainJob,
+  permute: async () => (await import("./study/spatial/compare.js")).permuteJob,
+  "spatial-cell": async () => (await import("./study/spatial/table.js")).cellJob,
+  samplePage: async () => (await import("./study/resolutions/timing.js")).samplePageJob,
+  timePage: async () => (await import("./study/resolutions/timing.js")).timePageJob,
+  count: async () => (await import("./filing/jobs.js")).countJob,
+  look: async () => (await import("./filing/look.js")).lookJob,
+  cut: async () => (await import("./filing/jobs.js")).cutJob,
+  transcode: async () => (await import("./filing/transcode.js")).transcodeJob,
+  preview: async () => (await import("./server/review/looks.js")).previewJob,
+  likeness: async () => (await import("./server/review/looks.js")).likenessJob,
 });

@@ -48,7 +48,7 @@ test("whatever clients do, the queue keeps its bounds and ends empty", async () 
   await fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
-test("cuts come first, then the closest calls with their alike, and blank pages last", () => {
+test("cuts come first, then close and clear calls in turn with their alike, and blank pages last", () => {
   const doubt = (id, a, b, reason = "low-confidence") => ({
     id,
     result: { reason, scores: { a, c: 1 - a - b, b } },
