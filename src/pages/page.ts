@@ -18,6 +18,8 @@ export interface Band extends Raster {
   level: number;
   /** How many bytes of the file the decoder was given for it. */
   bytes: number;
+  /** Whether it is of the 5/3 wavelet of lossless files, rather than the 9/7. */
+  reversible: boolean;
 }
 
 /** The size of `Page.glance`. */

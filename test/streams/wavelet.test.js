@@ -60,6 +60,16 @@ describe("the band", () => {
     },
   );
 
+  test("of a lossless file is nearly that of its pixels, unlike the one that it stores", async () => {
+    const png = await pngPage("letter", 1, { dpi: 90 });
+    const lossless = await toHtj2k(png);
+    const stored = await withPage(lossless, (page) => page.band(3));
+    const [ours, theirs] = await Promise.all(
+      [png, lossless].map((bytes) => withPage(bytes, (page) => subBand(page, stored))),
+    );
+    expect(difference(theirs, ours)).toBeLessThan(difference(stored, ours) / 3);
+  });
+
   test("is made up to its level from a file that has fewer", async () => {
     const png = await pngPage("form", 1, { dpi: 70 });
     const band = async (levels) =>

@@ -1,6 +1,6 @@
 // A page's LL sub-band: from the file if that is JPEG 2000, and from its pixels if not.
 import { atLevel } from "../../pages/formats/pyramid.js";
-import type { Grey, Page, Raster, Size } from "../../pages/page.js";
+import type { Band, Grey, Page, Raster, Size } from "../../pages/page.js";
 import { framed, resample } from "../../pages/resample.js";
 
 /** The low-pass half of JPEG 2000's 9/7 wavelet, from its centre (ITU-T T.800, table J.1). */
@@ -20,10 +20,20 @@ export async function subBand(page: Page, wanted: Size): Promise<Grey | null> {
   const size = await page.size();
   if (!size) return null;
   const level = nearestLevel(size, wanted);
-  const start = (await page.band(level)) ?? (await plainLevel(page, size, level));
+  const start = (await storedBand(page, level)) ?? (await plainLevel(page, size, level));
   const band = lowBand(start, level - start.level);
   const fits = band.width === wanted.width && band.height === wanted.height;
   return fits ? band : resample(band, wanted);
+}
+
+/**
+ * What the file must give for this level. The 5/3 bands of a lossless file alias and ring, so that a
+ * network takes them for other pages: those are read up to two levels finer, though never in full.
+ */
+export async function storedBand(page: Page, level: number): Promise<Band | null> {
+  const band = await page.band(level);
+  const finer = Math.max(1, level - 2);
+  return band?.reversible && finer < band.level ? page.band(finer) : band;
 }
 
 async function plainLevel(page: Page, size: Size, most: number) {

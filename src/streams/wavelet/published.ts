@@ -54,7 +54,7 @@ export function publishedStream(settings: Settings): Stream {
     cost: pixels * 1.6e-4,
     readsWords: false,
     trains: true,
-    extractor: { band: 1, input },
+    extractor: { band: 2, input },
     async extract(page) {
       const band = await subBand(page, input);
       return band && { band: tensor(band.data, [1, band.height, band.width]) };

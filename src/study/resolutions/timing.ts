@@ -10,6 +10,7 @@ import type { Size } from "../../pages/page.js";
 import { openScan, type Source } from "../../pages/scan.js";
 import { localPool } from "../../run/local.js";
 import { mean, quantile } from "../../stats/metrics.js";
+import { storedBand } from "../../streams/wavelet/band.js";
 import { compCnn } from "../../streams/wavelet/compcnn.js";
 import {
   FULL_RESOLUTION,
@@ -95,7 +96,7 @@ export const timePageJob: Job<Run, Cost> = {
           decodingMs: decoded - start,
           classifyingMs: cpuMs() - decoded,
           workerBytes: process.memoryUsage.rss(),
-          bytesRead: (await page.band(FULL_RESOLUTION - resolution))!.bytes,
+          bytesRead: (await storedBand(page, FULL_RESOLUTION - resolution))!.bytes,
         };
       } finally {
         scan.close();
@@ -125,7 +126,7 @@ export interface TimingPlan {
   sizes: Size[];
   pages: number;
   classes: number;
-  /** Of lossy coding; by default pages are lossless. */
+  /** Of lossy coding; without it pages are lossless. */
   step?: number;
 }
 

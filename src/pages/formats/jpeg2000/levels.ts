@@ -60,7 +60,8 @@ export function levelDecoder(file: File, stream: Codestream): (level: number) =>
     const edge = (origin: number) => (origin - 0.5) / scale + 0.5 - Math.ceil(origin / scale);
     const [left, top] = [edge(stream.x0), edge(stream.y0)];
     const frame = { left, top, width: stream.width / scale, height: stream.height / scale };
-    return { data: toGrey(interleave(planes), planes.length), width, height, frame, level, bytes };
+    const data = toGrey(interleave(planes), planes.length);
+    return { data, width, height, frame, level, bytes, reversible: stream.coding.reversible };
   };
 }
 
