@@ -32,15 +32,27 @@ const FLOOR = 0.003;
 const MAX_STRANGENESS = 30;
 /** Exact copies lie at distance 0, which has no logarithm; distances count from this share of the usual. */
 const NEAREST = 0.3;
+/** Median distances, to the centre and to the nearest exemplar, under which pages are all alike. */
+const ALIKE = { centre: 0.1, nearest: 0.02 };
+/** The scale then taken: about one keyword chain of a class's 24, with a wide spread. */
+const UNMEASURED = { distance: 0.25, spread: 0.5 };
 
 export function fitCalibration(pages: HeldOut[], classes: number, calibrate: boolean): Calibration {
   const byCentre = fitDistances(pages, classes, 0);
   const byNearest = fitDistances(pages, classes, classes);
-  return {
-    sharpness: calibrate ? fitSharpness(pages) : 1,
-    typical: [...byCentre.typical, ...byNearest.typical],
-    spread: [byCentre.spread, byNearest.spread],
-  };
+  const sharpness = calibrate ? fitSharpness(pages) : 1;
+  const typical = [...byCentre.typical, ...byNearest.typical];
+  // Clean copies of one form all have the same chains. That shows nothing of how far a page may lie,
+  // and by their scale one misread word would make a stranger.
+  if (byCentre.median < ALIKE.centre && byNearest.median < ALIKE.nearest) {
+    const { distance, spread } = UNMEASURED;
+    return {
+      sharpness,
+      typical: typical.map((log) => Math.max(log, Math.log(distance))),
+      spread: [spread, spread],
+    };
+  }
+  return { sharpness, typical, spread: [byCentre.spread, byNearest.spread] };
 }
 
 export function toEvidence(
@@ -92,5 +104,5 @@ function fitDistances(pages: HeldOut[], classes: number, offset: number) {
     .filter((e) => e > 0);
   const measured = excesses.length > 0 ? quantile(excesses, 0.68) : 0;
   const spread = (excesses.length * measured + 3 * 0.2) / (excesses.length + 3);
-  return { typical, spread: Math.max(spread, 0.05) };
+  return { typical, spread: Math.max(spread, 0.05), median: Math.exp(overall) };
 }

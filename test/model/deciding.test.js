@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { judgeDocument, judgePage, NO_EXIT } from "../../dist/model/cascade.js";
+import { fitCalibration, toEvidence } from "../../dist/model/evidence.js";
 import { orderStreams, placeExits } from "../../dist/model/plan.js";
 import { resolveSettings } from "../../dist/model/settings.js";
 import { toVerdict } from "../../dist/model/stack.js";
@@ -32,6 +33,28 @@ describe("the threshold", () => {
   test("is the cautious one when there is no mistake to learn from", () => {
     const lucky = Array.from({ length: 20 }, () => ({ confidence: 0.6, right: true }));
     expect(chooseThreshold(lucky, 0.95)).toBe(cautiousThreshold(0.95));
+  });
+});
+
+describe("strangeness", () => {
+  const at = (distance) => ({
+    logits: Float32Array.of(1),
+    distances: Float32Array.of(distance, distance),
+  });
+  const among = (distances) => {
+    const pages = distances.map((distance) => ({ view: at(distance), label: 0, weight: 1 }));
+    const calibration = fitCalibration(pages, 1, true);
+    return (distance) => Math.min(...toEvidence(at(distance), calibration).strangeness);
+  };
+
+  test("forgives one lost chain, though no example lost any", () => {
+    const strangeness = among(Array(8).fill(0));
+    expect(strangeness(0.2)).toBeLessThan(1);
+    expect(strangeness(1.27)).toBeGreaterThan(3);
+  });
+
+  test("keeps the scale of examples that differ, however little", () => {
+    expect(among([0.04, 0.045, 0.05, 0.055, 0.06])(0.2)).toBeGreaterThan(5);
   });
 });
 
