@@ -17,6 +17,8 @@ export interface Evidence {
   logProbabilities: Float32Array;
   /** For each of the view's distances, by how many spreads it exceeds the typical one. */
   strangeness: Float32Array;
+  /** How far the stream's distances scatter within a class. */
+  spread: number;
   embedding?: Float32Array | undefined;
 }
 
@@ -64,6 +66,7 @@ export function toEvidence(
   return {
     embedding,
     logProbabilities: Float32Array.from(probabilities, (p) => Math.log(p + FLOOR / logits.length)),
+    spread: mean(spread),
     strangeness: distances.map((distance, i) => {
       const excess = Math.max(Math.log(distance) - typical[i]!, Math.log(NEAREST));
       return Math.min(excess / spread[i < logits.length ? 0 : 1], MAX_STRANGENESS);

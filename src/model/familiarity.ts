@@ -79,11 +79,15 @@ export function fitFamiliarity(pages: Sighting[], streams: number, classes: numb
   return { weights, cutoffs, softness: SOFTNESS * spread };
 }
 
-/** How much stranger, in this stream, the nearest other class finds a page than its own class does. */
+/**
+ * How much stranger, in this stream, the nearest other class finds a page than its own class does. With
+ * no other class, a stream counts as far as the class's pages keep together in it.
+ */
 function separation(pages: Sighting[], stream: number, classes: number): number {
-  const gaps = pages.flatMap(({ evidence, label }) => {
-    if (!evidence[stream] || classes === 1) return [];
-    const values = strangeness([evidence[stream]], [1], classes);
+  const gaps = pages.flatMap(({ evidence: { [stream]: seen }, label }) => {
+    if (!seen) return [];
+    if (classes === 1) return 1 / seen.spread;
+    const values = strangeness([seen], [1], classes);
     return Math.min(...values.filter((_, c) => c !== label)) - values[label]!;
   });
   return Math.max(mean(gaps), 0) + 0.25;

@@ -10,9 +10,10 @@ export function cautiousThreshold(precision: number): number {
 
 /**
  * The lowest confidence from which `precision` of held-out answers are right. Mistakes are counted half
- * as seen and half as the confidences foretell, which steadies the count. With few mistakes to learn
- * from, the result moves up to the cautious threshold. It is never under one half: an answer that is
- * more likely wrong than right is not accepted, however many easy ones would make up for it.
+ * as seen and half as the confidences foretell, which steadies the count, and half a standard error is
+ * added, as the lowest that passes is partly lucky. With few mistakes to learn from, the result moves to
+ * the cautious threshold. It is never under one half: an answer that is more likely wrong than right is
+ * not accepted, however many easy ones would make up for it.
  */
 export function chooseThreshold(
   answers: { confidence: number; right: boolean }[],
@@ -23,7 +24,8 @@ export function chooseThreshold(
     .toSorted((a, b) => b.confidence - a.confidence)
     .forEach(({ confidence, right }, before) => {
       mistakes += (Number(!right) + 1 - confidence) / 2;
-      if (mistakes <= (1 - precision) * (before + 1)) threshold = confidence;
+      if (mistakes + Math.sqrt(mistakes) / 2 <= (1 - precision) * (before + 1))
+        threshold = confidence;
     });
   const measured = Math.min(Math.max(threshold, 0.5), (1 + precision) / 2);
   const trust = 1 - FEW_MISTAKES / (FEW_MISTAKES + sum(answers.map(({ right }) => Number(!right))));
