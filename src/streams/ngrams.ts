@@ -115,12 +115,13 @@ export async function fitNgrams(examples: Examples, seed: number): Promise<Tenso
     for (const page of shuffled(labels.keys(), random)) {
       const row = rowOf(await examples.features(page), vocabulary);
       const ridge = RIDGE / importance[page]!;
-      for (let c = 0, dual = page * classes; c < classes; c++, dual++) {
-        const score = dot(row, weights, classes, c);
+      const steps = scoresOf(row, weights, classes).map((score, c) => {
+        const dual = page * classes + c;
         const step = (Number(c === labels[page]) - score - ridge * duals[dual]!) / (1 + ridge);
         duals[dual]! += step;
-        add(row, weights, classes, c, step);
-      }
+        return step;
+      });
+      add(row, weights, steps);
     }
   }
   const { bytes, scales } = toBytes(weights, classes);
@@ -135,8 +136,7 @@ export async function fitNgrams(examples: Examples, seed: number): Promise<Tenso
 export function scoreNgrams(features: Tensors, state: Tensors): Float32Array {
   const weights = fromBytes(state.weights!.data, state.weightScales!.data);
   const row = rowOf(features, state.vocabulary!.data as Int32Array);
-  const classes = state.weights!.shape[1]!;
-  return Float32Array.from({ length: classes }, (_, c) => dot(row, weights, classes, c));
+  return Float32Array.from(scoresOf(row, weights, state.weights!.shape[1]!));
 }
 
 /** The buckets that most pages fill. One that a single page fills says nothing of a class. */
@@ -178,13 +178,23 @@ function rowOf({ buckets }: Tensors, vocabulary: Int32Array) {
 
 type Row = ReturnType<typeof rowOf>;
 
-function dot({ columns, values, length }: Row, weights: Float32Array, classes: number, c: number) {
-  let sum = 0;
-  for (let i = 0; i < length; i++) sum += values[i]! * weights[columns[i]! * classes + c]!;
-  return sum;
+/** Each class's score. A column's weights lie side by side, so all classes are done in one pass. */
+function scoresOf({ columns, values, length }: Row, weights: Float32Array, classes: number) {
+  const scores = new Float64Array(classes);
+  for (let i = 0; i < length; i++) {
+    const value = values[i]!;
+    const start = columns[i]! * classes;
+    for (let c = 0; c < classes; c++) scores[c]! += value * weights[start + c]!;
+  }
+  return scores;
 }
 
-function add(row: Row, weights: Float32Array, classes: number, c: number, step: number) {
-  const { columns, values, length } = row;
-  for (let i = 0; i < length; i++) weights[columns[i]! * classes + c]! += step * values[i]!;
+/** Adds the row to each class's weights, times that class's step. */
+function add({ columns, values, length }: Row, weights: Float32Array, steps: Float64Array) {
+  const classes = steps.length;
+  for (let i = 0; i < length; i++) {
+    const value = values[i]!;
+    const start = columns[i]! * classes;
+    for (let c = 0; c < classes; c++) weights[start + c]! += steps[c]! * value;
+  }
 }
