@@ -10,6 +10,7 @@ import { inOrder } from "../dist/server/review/order.js";
 import { mean } from "../dist/stats/metrics.js";
 import { seeded, shuffled } from "../dist/stats/random.js";
 import { evaluate } from "../dist/study/evaluate.js";
+import { percent } from "../dist/study/report/wording.js";
 
 const FIRST_EXAMPLES = 5;
 const { values, positionals } = parseArgs({
@@ -48,7 +49,6 @@ async function inPageOrder(first, heap) {
   return examples;
 }
 
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const scores = { "page's order": [], random: [] };
 for (let draw = 0; draw < values.draws; draw++) {
   const [first, heap] = [[], []];

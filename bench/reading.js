@@ -2,6 +2,8 @@
 // usage: node bench/reading.js FOLDER [PAGES]      FOLDER holds a folder a class
 import { lazyPage } from "../dist/pages/lazy-page.js";
 import { openScan } from "../dist/pages/scan.js";
+import { mean } from "../dist/stats/metrics.js";
+import { timed as cpuTimed } from "../dist/study/cpu-time.js";
 import { filesIn } from "./sample.js";
 
 const [folder, count = 100] = process.argv.slice(2);
@@ -10,10 +12,8 @@ const reading = { languages: ["eng"], ocr: "lines", turn: true };
 async function read(path) {
   const milliseconds = {};
   async function timed(step, work) {
-    const start = process.cpuUsage();
-    const result = await work();
-    const { user, system } = process.cpuUsage(start);
-    milliseconds[step] = (user + system) / 1000;
+    const { value: result, ms } = await cpuTimed(work);
+    milliseconds[step] = ms;
     return result;
   }
   const scan = await timed("open", () => openScan({ name: path, path }));
@@ -41,9 +41,7 @@ const means = (pages) => ({
   ...Object.fromEntries(
     Object.keys(all[0].milliseconds).map((step) => [
       step,
-      Number(
-        (pages.reduce((sum, page) => sum + page.milliseconds[step], 0) / pages.length).toFixed(1),
-      ),
+      Number(mean(pages.map((page) => page.milliseconds[step])).toFixed(1)),
     ]),
   ),
 });

@@ -18,6 +18,7 @@ import { openScan } from "../dist/pages/scan.js";
 import { summaries } from "../dist/stats/index.js";
 import { seeded, shuffled } from "../dist/stats/random.js";
 import { curvesOf } from "../dist/streams/layout/curves.js";
+import { cpuMs } from "../dist/study/cpu-time.js";
 import { writeExamples } from "../test/support/pages.js";
 
 const { values: flags, positionals } = parseArgs({
@@ -56,14 +57,13 @@ cat(ms(patterns, five), ms(as.list(readLines(file.path(folder, "files.txt"))), f
 `;
 
 /** CPU milliseconds an item, once the code is warm. */
-async function cpuMs(items, work, rounds) {
+async function msEach(items, work, rounds) {
   let start;
   for (let round = -rounds; round < rounds; round++) {
-    if (round === 0) start = process.cpuUsage();
+    if (round === 0) start = cpuMs();
     for (const item of items) await work(item);
   }
-  const { user, system } = process.cpuUsage(start);
-  return (user + system) / 1000 / rounds / items.length;
+  return (cpuMs() - start) / rounds / items.length;
 }
 
 async function patternOf(path) {
@@ -127,12 +127,12 @@ try {
   for (const path of files) patterns.push(await patternOf(path));
   const words = patterns.reduce((sum, { x }) => sum + x.length, 0) / patterns.length;
   const ours = {
-    [`five functions, ${words.toFixed(0)} words a page`]: await cpuMs(
+    [`five functions, ${words.toFixed(0)} words a page`]: await msEach(
       patterns,
       (pattern) => summaries(pattern, RADII),
       5,
     ),
-    "layout, from file to label": await cpuMs(files, (path) => classify({ name: path, path }), 2),
+    "layout, from file to label": await msEach(files, (path) => classify({ name: path, path }), 2),
   };
   const peers = runPeer(folder, files, patterns);
   for (const [i, [name, ms]] of Object.entries(ours).entries()) {
@@ -145,11 +145,15 @@ try {
   for (const length of [500, 5000, 50_000]) {
     const side = Math.sqrt(2000 * length);
     const [x, y] = [0, 1].map(() => Array.from({ length }, () => side * random()));
-    const ms = await cpuMs([{ x, y, width: side, height: side }], (p) => summaries(p, RADII), 2);
+    const ms = await msEach([{ x, y, width: side, height: side }], (p) => summaries(p, RADII), 2);
     console.log(`five functions, ${length} words: ${ms.toFixed(1)} ms`);
   }
   const [x, y] = [0, 1].map(() => Array.from({ length: 5000 }, () => 1000 * random()));
-  const crowded = await cpuMs([{ x, y, width: 1000, height: 1000 }], (p) => summaries(p, RADII), 2);
+  const crowded = await msEach(
+    [{ x, y, width: 1000, height: 1000 }],
+    (p) => summaries(p, RADII),
+    2,
+  );
   console.log(`five functions, 5000 words crowded on one page: ${crowded.toFixed(1)} ms`);
   if (flags.changes) await scoreChanges(flags.changes, classify);
 } finally {

@@ -1,10 +1,8 @@
 import { type Command, Option } from "commander";
-import type { Skipped } from "../model/dataset.js";
 import type { CompareOptions } from "../study/spatial/compare.js";
 import { number, type WorkFlags, withWorkOptions } from "./options.js";
 import { DATA, present, type ReportFlags, withReportOptions } from "./report.js";
-import { tell } from "./terminal.js";
-import { setExitStatus, withWorkers } from "./work.js";
+import { tellSkipped, withWorkers } from "./work.js";
 
 /** For the commands that read a data set as point patterns. */
 export function withPatternOptions(command: Command, usual: "words" | "ink"): Command {
@@ -18,11 +16,6 @@ export function withPatternOptions(command: Command, usual: "words" | "ink"): Co
     .option("--lang <codes>", "languages of the pages, such as deu+eng (default: eng)")
     .option("--seed <n>", "the same seed gives the same figures (default: 0)", number);
   return withWorkOptions(withReportOptions(command));
-}
-
-export function tellSkipped(skipped: Skipped[]): void {
-  for (const { reason, code } of skipped) tell(`Skipped: ${reason}${code ? ` [${code}]` : ""}`);
-  setExitStatus(1, skipped.filter(({ code }) => code).length);
 }
 
 export function compareCommand(program: Command): void {

@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Space } from "../stats/depth/location-slope.js";
 import type { TableOptions } from "../study/spatial/table.js";
-import { tellSkipped, withPatternOptions } from "./compare.js";
+import { withPatternOptions } from "./compare.js";
 import { number, type WorkFlags } from "./options.js";
 import { present, type ReportFlags } from "./report.js";
-import { withWorkers } from "./work.js";
+import { tellSkipped, withWorkers } from "./work.js";
 
 /** A curve has no more steps than this. */
 const MAX_DIMENSIONS = 60;

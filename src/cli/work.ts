@@ -1,4 +1,5 @@
 import { asError } from "../errors.js";
+import type { Skipped } from "../model/dataset.js";
 import type { Executor, Watching } from "../model/job.js";
 import { outages } from "../model/outage.js";
 import type { Engine } from "../model/sorter.js";
@@ -57,4 +58,10 @@ export function withEngine<Result>(
 /** 0 if all files were done, 1 if some failed, 2 if all did. */
 export function setExitStatus(done: number, failed: number): void {
   process.exitCode = failed === 0 ? 0 : done > 0 ? 1 : 2;
+}
+
+/** Names each example that was left out. One that could not be read makes the exit status 1. */
+export function tellSkipped(skipped: Skipped[]): void {
+  for (const { reason, code } of skipped) tell(`Skipped: ${reason}${code ? ` [${code}]` : ""}`);
+  setExitStatus(1, skipped.filter(({ code }) => code).length);
 }

@@ -74,15 +74,27 @@ export const classifyJob: Job<Opening & Judging & { model: string }, Classified>
     const { stages } = model.cascades[input.effort ?? "balanced"] ?? model.cascades.balanced;
     const reachable = streams.filter(({ name }) => stages.some(({ stream }) => stream === name));
     await prepare(reachable, model.settings, context);
-    return withDocument(input, model.settings, context, async (document) => ({
-      file: input.source.name,
-      ...(await classifyDocument(document, model, streams, input)),
-      sha256: document.sha256,
-      pageCount: document.pageCount,
-      model: input.model,
-    }));
+    return withDocument(input, model.settings, context, (document) =>
+      resultOf(document, model, streams, input),
+    );
   },
 };
+
+/** `classifyDocument`'s answer, with the file and the model's hash that it is about. */
+export async function resultOf(
+  document: Document,
+  model: Model,
+  streams: Stream[],
+  input: Judging & { model: string },
+): Promise<Classified> {
+  return {
+    file: document.name,
+    ...(await classifyDocument(document, model, streams, input)),
+    sha256: document.sha256,
+    pageCount: document.pageCount,
+    model: input.model,
+  };
+}
 
 export async function classifyDocument(
   document: Document,

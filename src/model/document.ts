@@ -43,6 +43,11 @@ const FACTS = {
   cover: async (page: Page) => isFaxCover(await page.words()),
 };
 
+export const changedMeanwhile = (name: string) =>
+  new PagesortError("UNREADABLE", `${name} changed while it was read`, {
+    remedy: "try again when it is whole",
+  });
+
 /** Lends `use` the document. A file whose features are all cached is hashed, and never decoded. */
 export async function withDocument<Result>(
   { source, password, cache }: Opening,
@@ -64,12 +69,7 @@ export async function withDocument<Result>(
       const known = recall(key);
       if (known) return { features: Object.keys(known).length > 0 ? known : null, key };
       const features = await compute();
-      if (scan?.sha256 !== sha256) {
-        const remedy = "try again when it is whole";
-        throw new PagesortError("UNREADABLE", `${source.name} changed while it was read`, {
-          remedy,
-        });
-      }
+      if (scan?.sha256 !== sha256) throw changedMeanwhile(source.name);
       return !scan.encrypted && (await store(key, features ?? {}))
         ? { features, key }
         : { features };

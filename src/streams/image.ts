@@ -22,7 +22,7 @@ const Region = z.strictObject({
 type Region = z.output<typeof Region>;
 
 /** Duhan and Sablatnig's regions, which they give in pixels of a page of 720 × 936. */
-const PAGE = { width: 720, height: 936 };
+export const PAGE = { width: 720, height: 936 };
 const REGIONS: Record<string, Region> = {
   holistic: { box: [0, 0, 1, 1], area: 1 },
   header: { box: [0, 0, 1, 307 / 936], area: 1 },
@@ -53,7 +53,7 @@ function regionStream(name: string, region: Region, chosen: Settings): Stream {
   const encoders = () => import("../nn/encoders.js");
   return {
     name,
-    cost: input.width * input.height * (backbone === "siglip-base" ? 4e-3 : 4e-4),
+    cost: costOf(input, backbone),
     readsWords: false,
     extractor: { image: 2, backbone: provenance(backbone), precision, box: region.box, input },
     prepare: async (options) =>
@@ -71,6 +71,10 @@ function regionStream(name: string, region: Region, chosen: Settings): Stream {
     },
   };
 }
+
+/** A stream's `cost`, for one pass of a backbone over this input. */
+export const costOf = ({ width, height }: Size, backbone: ImageBackboneName) =>
+  width * height * (backbone === "siglip-base" ? 4e-3 : 4e-4);
 
 /** A square of `size`, or the region's own shape at its share of that area. */
 export function inputSize(

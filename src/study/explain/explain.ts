@@ -1,6 +1,11 @@
-import { PagesortError } from "../../errors.js";
-import { bestGuess, type Classified, classifyDocument, modelOf } from "../../model/classify.js";
-import { type Document, type Opening, prepare, withDocument } from "../../model/document.js";
+import { bestGuess, type Classified, modelOf, resultOf } from "../../model/classify.js";
+import {
+  changedMeanwhile,
+  type Document,
+  type Opening,
+  prepare,
+  withDocument,
+} from "../../model/document.js";
 import { toEvidence } from "../../model/evidence.js";
 import { view } from "../../model/fit.js";
 import type { Job } from "../../model/job.js";
@@ -16,6 +21,7 @@ import type { Tensors } from "../../nn/tensor.js";
 import { argmax, softmax } from "../../stats/calibration.js";
 import { sum } from "../../stats/metrics.js";
 import type { Stream } from "../../streams/stream.js";
+import { timed } from "../cpu-time.js";
 import { type Drawing, drawingOf } from "./drawing.js";
 import { type CountedChain, type CountedWord, countedChains, countedWords } from "./words.js";
 
@@ -91,13 +97,7 @@ export const explainJob: Job<Opening & ExplainOptions & { model: string }, Expla
 
     const { result, page, asked } = await open(async (document) => {
       if (input.page !== undefined) await document.page(input.page);
-      const result: Classified = {
-        file: input.source.name,
-        ...(await classifyDocument(document, model, streams, input)),
-        sha256: document.sha256,
-        pageCount: document.pageCount,
-        model: input.model,
-      };
+      const result = await resultOf(document, model, streams, input);
       const page =
         input.page ?? result.pages[argmax(result.pages.map((read) => read.confidence))]!.page;
       const mayRead = input.effort !== "fast" || (await document.is(page, "typed"));
@@ -113,12 +113,7 @@ export const explainJob: Job<Opening & ExplainOptions & { model: string }, Expla
 
     // Opened afresh, since a page remembers the work that is to be timed.
     return open(async (document) => {
-      if (document.sha256 !== result.sha256) {
-        const remedy = "try again when it is whole";
-        throw new PagesortError("UNREADABLE", `${result.file} changed while it was read`, {
-          remedy,
-        });
-      }
+      if (document.sha256 !== result.sha256) throw changedMeanwhile(result.file);
       const { features, ...heard } = await hear(document, page, asked, model, result.streams);
       const label = model.classes.indexOf(bestGuess(result) ?? "");
       const sheet = await document.page(page);
@@ -135,13 +130,6 @@ export const explainJob: Job<Opening & ExplainOptions & { model: string }, Expla
     });
   },
 };
-
-async function timed<Value>(work: () => Promise<Value>): Promise<{ value: Value; ms: number }> {
-  const start = process.cpuUsage();
-  const value = await work();
-  const { user, system } = process.cpuUsage(start);
-  return { value, ms: (user + system) / 1000 };
-}
 
 async function ask(stream: Stream, document: Document, page: number, model: Model) {
   const { features } = await document.extract(page, stream);
