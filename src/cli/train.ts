@@ -5,8 +5,9 @@ import { asError } from "../errors.js";
 import type { Model } from "../model/model.js";
 import { type Metrics, mistakesOf } from "../stats/metrics.js";
 import { type TrainingFlags, withTrainingOptions } from "./options.js";
-import { counted, percent, print, printable, tell } from "./terminal.js";
-import { setExitStatus, withWorkers } from "./work.js";
+import { DATA } from "./report.js";
+import { counted, percent, print, printable } from "./terminal.js";
+import { tellSkipped, withWorkers } from "./work.js";
 
 type Flags = TrainingFlags & { output: string; json?: boolean };
 
@@ -14,7 +15,7 @@ export function trainCommand(program: Command): void {
   const command = program
     .command("train")
     .description("learn classes from examples")
-    .argument("<data>", "a folder of class folders, a CSV manifest, or an RVL-CDIP label file")
+    .argument("<data>", DATA)
     .requiredOption("-o, --output <model>", "the model file to write")
     .option("--json", "print the summary as JSON");
   withTrainingOptions(command).action((data: string, flags: Flags) =>
@@ -27,7 +28,7 @@ export function trainCommand(program: Command): void {
       await saveFile(flags.output, stored.bytes);
 
       const { summary, cascades } = stored.model;
-      for (const { reason, code } of skipped) tell(`Skipped: ${reason}${code ? ` [${code}]` : ""}`);
+      tellSkipped(skipped);
       const facts = {
         model: stored.hash,
         threshold: cascades.balanced.threshold,
@@ -37,7 +38,6 @@ export function trainCommand(program: Command): void {
       await print(
         flags.json ? JSON.stringify(facts) : printable(describe(stored.model, flags.output)),
       );
-      setExitStatus(1, skipped.filter(({ code }) => code).length);
     }),
   );
 }

@@ -186,7 +186,12 @@ async function accumulated(
   return sums;
 }
 
-async function validate(plan: Plan, examples: Examples, weights: Tensors): Promise<Score> {
+/** Scores the network with these weights over those that it was given. */
+export async function validate(
+  plan: Training,
+  examples: Examples,
+  weights: Tensors = {},
+): Promise<Score> {
   const all = [weights, ...(plan.weights ?? [])];
   const { predict, close } = await openNetwork(
     plan.network,

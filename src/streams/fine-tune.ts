@@ -6,6 +6,7 @@ import { mlp, runMlp } from "../nn/mlp.js";
 import { inputsLike, openNetwork, type Predictor } from "../nn/network.js";
 import { openRows } from "../nn/rows.js";
 import { type Tensors, tensor } from "../nn/tensor.js";
+import type { Training } from "../nn/train.js";
 import { type Head, planOf, type Tuning } from "./regimen.js";
 import type { Examples, FitContext, Shared, Stream } from "./stream.js";
 import { toBatches, trainHead } from "./trained-head.js";
@@ -42,9 +43,9 @@ export function withTrunk(
           : { ...body, ...(await headOnFrozen(trunk, body, head, examples, context)) };
       if (!fineTune) return state;
 
-      const { trainNetwork } = await import("../nn/train.js");
+      const { trainNetwork, validate } = await import("../nn/train.js");
       const isNorm = (name: string) => name.replace(/\w+$/, "running_var") in body;
-      const { weights, ...run } = await trainNetwork({
+      const training: Training = {
         ...planOf(tune),
         network: (net, inputs) => ({
           logits: mlp(net, trunk.embed(net, inputs), head, examples.classes),
@@ -57,9 +58,14 @@ export function withTrunk(
         threads: context.threads,
         checkpoint: context.checkpoint,
         onProgress: ({ step, steps }) => context.report?.(step, steps),
-      });
+      };
+      const { weights, ...run } = await trainNetwork(training);
       context.record?.({ name: "whole network", ...run });
-      return { ...state, ...weights };
+      // A short run can end worse than it began, and then its start is the best that was seen.
+      const after = tune.keep === "best" && run.curve[run.kept]!.validation;
+      const worse =
+        after && after.accuracy < (await validate(training, training.validation!)).accuracy;
+      return worse ? state : { ...state, ...weights };
     },
     async score(features, state) {
       if (!opened.has(state)) opened.set(state, openTrunk(trunk, state, features));

@@ -8,7 +8,7 @@ import type { Grey, Page, Size } from "../pages/page.js";
 import { resample } from "../pages/resample.js";
 import { toBytes } from "../stats/vectors.js";
 import { type Trunk, withTrunk } from "./fine-tune.js";
-import { image as frozen, inputSize } from "./image.js";
+import { costOf, image as frozen, inputSize, PAGE } from "./image.js";
 import { provenance } from "./provenance.js";
 import { Head, tuning } from "./regimen.js";
 import type { Family, Shared, Stream } from "./stream.js";
@@ -33,8 +33,6 @@ const settings = frozen.settings.extend({
 type Settings = z.output<typeof settings>;
 type Region = Settings["regions"][string];
 
-/** The size that the thesis gives every page before it cuts regions. */
-const PAGE = { width: 720, height: 936 };
 const WHOLE: Region = { box: [0, 0, 1, 1], area: 1 };
 const LINEAR = Head.parse({ batchNorm: true, inputDropout: 0.3, epochs: 10 });
 
@@ -81,7 +79,7 @@ function regionStream(
   const input = inputSize(region, chosen);
   return {
     name,
-    cost: input.width * input.height * (chosen.backbone === "siglip-base" ? 4e-3 : 4e-4),
+    cost: costOf(input, chosen.backbone),
     readsWords: false,
     extractor: {
       region: 1,

@@ -18,6 +18,7 @@ import {
   publishedSettings,
   publishedStream,
 } from "../../streams/wavelet/published.js";
+import { cpuMs } from "../cpu-time.js";
 import { type Bench, inTurn } from "../trial.js";
 
 /** What one page costs at one resolution. Times are CPU milliseconds. */
@@ -106,11 +107,6 @@ export const timePageJob: Job<Run, Cost> = {
     return measure();
   },
 };
-
-function cpuMs(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1000;
-}
 
 function untrained(features: Tensors, classes: number): Tensors {
   const made: Tensors = {};
