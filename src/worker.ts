@@ -1,7 +1,7 @@
 // The program that each worker process runs: the one list of all jobs.
-import { serveJobs } from "./run/serve-jobs.js";
+import { type JobTable, serveJobs } from "./run/serve-jobs.js";
 
-serveJobs({
+const jobs: JobTable = {
   classify: async () => (await import("./model/classify.js")).classifyJob,
   read: async () => (await import("./model/corpus.js")).readJob,
   fit: async () => (await import("./model/fit.js")).fitJob,
@@ -20,4 +20,9 @@ serveJobs({
   transcode: async () => (await import("./filing/transcode.js")).transcodeJob,
   preview: async () => (await import("./server/review/looks.js")).previewJob,
   likeness: async () => (await import("./server/review/looks.js")).likenessJob,
+};
+
+serveJobs(jobs, async () => {
+  await jobs.classify!();
+  (await import("./nn/runtime.js")).runtime();
 });

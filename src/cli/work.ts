@@ -50,6 +50,7 @@ export function withEngine<Result>(
   work: (engine: Engine, watching: Required<Watching>) => Promise<Result>,
 ): Promise<Result> {
   return withWorkers(flags, async (executor, watching) => {
+    executor.warm?.();
     const { loadModel } = await import("../model/stored.js");
     return work({ stored: await loadModel(flags.model), executor }, watching);
   });

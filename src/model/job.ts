@@ -46,6 +46,8 @@ export interface Executor {
   /** How many jobs it takes to keep the workers busy. A queue's changes as workers come and go. */
   readonly width: number;
   run<Input, Output>(job: Job<Input, Output>, input: Input, options: RunOptions): Promise<Output>;
+  /** Starts a worker now, to load its code while the caller loads a model. */
+  warm?(): void;
   /** Fails the jobs in hand, and waits until every worker has gone. */
   close(): Promise<void>;
 }

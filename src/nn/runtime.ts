@@ -22,7 +22,8 @@ export interface Session {
   close(): Promise<void>;
 }
 
-function runtime(): typeof Ort {
+/** Loads ONNX Runtime, once. */
+export function runtime(): typeof Ort {
   process.env.ORT_DISABLE_TELEMETRY = "1";
   const ort: typeof Ort = createRequire(import.meta.url)("#onnxruntime");
   ort.env.logLevel = "fatal";

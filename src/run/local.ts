@@ -163,6 +163,12 @@ export function localPool(
     width,
     run: ({ name }, input, options) =>
       inHand.add(options.signal, (signal) => run(name, input, options, signal)) as Promise<never>,
+    warm() {
+      if (workers.size > 0) return;
+      const worker = start();
+      assign(worker, undefined);
+      if (worker.child.connected) worker.child.send({ kind: "warm" }, () => {});
+    },
     async close() {
       const settled = inHand.close();
       for (const worker of workers) end(worker, stopped());

@@ -2,7 +2,9 @@ import type { ErrorReport } from "../errors.js";
 import type { Progress } from "../model/job.js";
 
 export type ToWorker =
-  { kind: "run"; job: string; input: unknown } | { kind: "attachment"; bytes: Uint8Array };
+  | { kind: "warm" }
+  | { kind: "run"; job: string; input: unknown }
+  | { kind: "attachment"; bytes: Uint8Array };
 
 export type FromWorker =
   | { kind: "progress"; progress: Progress }

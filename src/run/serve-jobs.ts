@@ -6,8 +6,11 @@ import type { FromWorker, ToWorker } from "./messages.js";
 /** Finds a job by name, importing its module only then, so that a worker starts quickly. */
 export type JobTable = Record<string, () => Promise<Job>>;
 
-/** The child's side of the local pool: runs the jobs that its parent sends, one at a time. */
-export function serveJobs(jobs: JobTable): void {
+/**
+ * The child's side of the local pool: runs the jobs that its parent sends, one at a time. `warm` loads
+ * what nearly every job needs; should that fail, the job that needs it says why.
+ */
+export function serveJobs(jobs: JobTable, warm = async (): Promise<unknown> => null): void {
   const send = (message: FromWorker) => void process.send?.(message, () => {});
   let deliver = (_: Uint8Array) => {};
   const context: JobContext = {
@@ -21,6 +24,7 @@ export function serveJobs(jobs: JobTable): void {
   };
   process.on("message", async (message: ToWorker) => {
     if (message.kind === "attachment") return deliver(message.bytes);
+    if (message.kind === "warm") return warm().catch(() => {});
     try {
       const job = await jobs[message.job]!();
       send({ kind: "done", output: await job.run(message.input as never, context) });
