@@ -1,6 +1,7 @@
+import { findInbox } from "./filing/inbox.js";
 import { openJournal } from "./filing/journal.js";
 import type { Outcome } from "./filing/outcome.js";
-import { type SortOptions, sortInbox } from "./filing/sort.js";
+import { checkBuiltIn, type SortOptions as InboxOptions, sortInbox } from "./filing/sort.js";
 import { type Split, type SplitOptions, split } from "./filing/split.js";
 import type { Classified, Result } from "./model/classify.js";
 import { readDataset, type Skipped } from "./model/dataset.js";
@@ -34,11 +35,15 @@ export type {
   Input,
   Outcome,
   Skipped,
-  SortOptions,
   Split,
   SplitOptions,
   Summary,
 };
+
+export interface SortOptions extends InboxOptions {
+  /** Tells what would be done, and writes nothing. */
+  dryRun?: boolean;
+}
 
 /** A model, ready to use. Its worker processes start with the first document. */
 export interface Sorter {
@@ -121,8 +126,8 @@ export async function load(path?: string, options: ExecutorOptions = {}): Promis
   return sorterOf({ stored, executor: await openExecutor(options) }, path !== undefined);
 }
 
-/** `useClasses` says whether a change of class speaks for a cut, as it does with a user's own classes. */
-function sorterOf(engine: Engine, useClasses = true): Sorter {
+/** `own` is false for the built-in model, whose change of class does not speak for a cut. */
+function sorterOf(engine: Engine, own = true): Sorter {
   const { model, bytes, hash } = engine.stored;
   return {
     classes: [...model.classes],
@@ -137,9 +142,12 @@ function sorterOf(engine: Engine, useClasses = true): Sorter {
       (await evaluate(engine, await readDataset(data), options)).evaluation,
     explain: (input, options) => explain(engine, input, options),
     async *sort(inbox, out, options) {
-      yield* sortInbox(await openJournal(out), inbox, engine, { useClasses, ...options });
+      await findInbox(inbox, out);
+      const journal = await openJournal(out, { dryRun: options?.dryRun });
+      if (!own) checkBuiltIn(journal, engine.stored);
+      yield* sortInbox(journal, inbox, engine, { useClasses: own, ...options });
     },
-    split: (input, options) => split(engine, input, { useClasses, ...options }),
+    split: (input, options) => split(engine, input, { useClasses: own, ...options }),
     save: (path) => saveFile(path, bytes),
     close: () => engine.executor.close(),
   };

@@ -98,7 +98,7 @@ function reviewOf(flags: Flags): ReviewOptions | undefined {
     inbox,
     out,
     examples,
-    sorting: { move, split, quiet: wait },
+    sorting: { move, split, wait },
     heap: model === false ? { lang, streams } : undefined,
     onSorted({ file, status, output, error, note }) {
       if (error) complain(error);

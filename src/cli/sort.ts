@@ -66,16 +66,12 @@ async function run(inbox: string | undefined, out: string, flags: Flags) {
   }
   const { findInbox } = await import("../filing/inbox.js");
   const { sortAgain } = await import("../filing/refile.js");
-  const { sortInbox } = await import("../filing/sort.js");
-  if (inbox) await findInbox(inbox);
+  const { checkBuiltIn, sortInbox } = await import("../filing/sort.js");
+  if (inbox) await findInbox(inbox, out);
   return withEngine(flags, async (engine, watching: Watching) => {
     const journal = await open();
-    const options = {
-      ...flags,
-      ...watching,
-      quiet: flags.wait,
-      useClasses: flags.model !== undefined,
-    };
+    if (flags.model === undefined) checkBuiltIn(journal, engine.stored);
+    const options = { ...flags, ...watching, useClasses: flags.model !== undefined };
     if (flags.again) return report(sortAgain(journal, engine, options), flags);
     if (flags.watch) tell(`Watching ${inbox}. Ctrl-C stops.`);
     return report(sortInbox(journal, inbox!, engine, options), flags);
@@ -134,6 +130,8 @@ function toJson({ document, ...outcome }: Outcome): string {
 const shown = (path: string) => (relative("", path).startsWith("..") ? path : relative("", path));
 
 function toText({ file, status, output, document }: Outcome): string | null {
+  if (status === "done" && document?.moved)
+    return printable(`${shown(file)} is removed, as its copy is ${shown(output!)}`);
   if (status === "done" || status === "error") return null;
   if (status === "waiting") return printable(`${shown(file)} is still being written`);
   if (status === "duplicate")

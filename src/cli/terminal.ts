@@ -57,10 +57,9 @@ export function showProgress({ task, done, total }: Progress): void {
         total === null
           ? `${task} {value}`
           : `${task} [{bar}] {value}/{total}, {eta_formatted} left`,
-      formatTime: (seconds, options, round) =>
-        Number.isFinite(seconds)
-          ? progress.Format.TimeFormat(seconds, options, round)
-          : "some time",
+      // Rounded to 5 seconds, as by default, 178 would be "2m60s".
+      formatTime: (seconds, options) =>
+        Number.isFinite(seconds) ? progress.Format.TimeFormat(seconds, options, 1) : "some time",
       barsize: 24,
       etaBuffer: 100,
       clearOnComplete: true,

@@ -17,11 +17,12 @@ export async function withScan<Result>(
   return use(scan).finally(scan.close);
 }
 
-export const countJob: Job<Opening, Pick<Scan, "sha256" | "pageCount" | "encrypted">> = {
+export const countJob: Job<Opening, Pick<Scan, "sha256" | "format" | "pageCount" | "encrypted">> = {
   name: "count",
   run: (input, context) =>
-    withScan(input, context, async ({ sha256, pageCount, encrypted }) => ({
+    withScan(input, context, async ({ sha256, format, pageCount, encrypted }) => ({
       sha256,
+      format,
       pageCount,
       encrypted,
     })),

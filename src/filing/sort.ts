@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PagesortError } from "../errors.js";
 import { inParallel } from "../model/job.js";
+import type { Stored } from "../model/stored.js";
 import { emptyPlan, type Plan } from "./change.js";
 import { hashOf } from "./disk.js";
 import { type Arrival, findInbox, isUnchanged, lookout } from "./inbox.js";
@@ -19,7 +20,7 @@ export interface SortOptions extends JudgeOptions {
   /** Removes each original once its copy is safely filed. */
   move?: boolean;
   /** Seconds for which a file must not have changed: by default 1, or 5 when watching. */
-  quiet?: number;
+  wait?: number;
 }
 
 /** One call of `sortInbox`. */
@@ -50,7 +51,7 @@ export async function* sortInbox(
   engine: Filer,
   options: SortOptions = {},
 ): AsyncGenerator<Outcome> {
-  const { watch = false, quiet = watch ? 5 : 1, signal } = options;
+  const { watch = false, wait: quiet = watch ? 5 : 1, signal } = options;
   if (!(quiet >= 0 && quiet <= 86_400))
     throw new PagesortError("BAD_OPTION", `the wait must be from 0 to 86400 s, not ${quiet}`);
   const inbox = await findInbox(folder, journal.out);
@@ -86,6 +87,16 @@ export async function* sortInbox(
     }
     await pause(Math.min(interval, 30_000));
   }
+}
+
+/** A forgotten `-m` would file documents under the built-in model's classes, among the user's own. */
+export function checkBuiltIn({ out, documents }: Journal, { model }: Stored): void {
+  const last = [...documents.values()].findLast(({ result }) => result)?.result;
+  const listed = (classes: string[]) => classes.toSorted().join("/");
+  if (!last || listed(Object.keys(last.scores)) === listed(model.classes)) return;
+  throw new PagesortError("BAD_OPTION", `${out} was last sorted with a model of your own`, {
+    remedy: "name it with -m, or choose another output folder for the built-in model",
+  });
 }
 
 /** Files are read in parallel, and filed one at a time. */
@@ -158,9 +169,14 @@ async function file(
     const plan = emptyPlan();
     if (known && !(known.status === "failed" && verdict && !verdict.error)) {
       const outcome = skipped(run, arrival, known);
-      if (outcome.status === "duplicate" || !options.move) return [outcome];
+      if (outcome.status === "duplicate") return [outcome];
+      // A wrong password must not pass in silence.
+      if (verdict?.error && verdict.error.message !== known.error?.message)
+        Object.assign(outcome, { status: "failed", error: verdict.error });
+      if (!options.move) return [outcome];
       plan.set.push({ ...known });
-      return [{ ...outcome, note: await commitMoving(run, arrival, plan, commit) }];
+      const note = await commitMoving(run, arrival, plan, commit);
+      return [{ ...outcome, document: journal.documents.get(known.id), note }];
     }
     if (!verdict) throw new PagesortError("CONFLICT", `the filing of ${path} was just undone`);
     const time = new Date().toISOString();

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename, extname, join } from "node:path";
 import { z } from "zod";
 import { asError, PagesortError } from "../errors.js";
 import type { Classified } from "../model/classify.js";
@@ -77,7 +77,11 @@ export async function split(
   const { stored } = engine;
   const { output, decrypt } = options;
   const source = await toSource(input);
-  const { sha256, pageCount, encrypted, starts } = await findStarts(engine, source, options);
+  const { sha256, format, pageCount, encrypted, starts } = await findStarts(
+    engine,
+    source,
+    options,
+  );
   const ranges = rangesOf(starts);
   // One document keeps its bytes, and with them its signatures and attachments.
   const whole = ranges.length === 1 && !(decrypt && encrypted);
@@ -93,8 +97,10 @@ export async function split(
   const from = "path" in source ? { path: source.path } : {};
   const own =
     "text" in source ? Buffer.from(source.text) : "bytes" in source ? source.bytes : undefined;
+  // Bytes and streams have no name that would tell a viewer what their parts are.
+  const ending = !extname(source.name) && ["pdf", "tiff"].includes(format) ? `.${format}` : "";
   const files = (whole ? [own] : parts.map(({ bytes }) => bytes)).map((bytes, i) => ({
-    name: partName(basename(source.name), ranges[i]!.pages, pageCount),
+    name: partName(basename(source.name) + ending, ranges[i]!.pages, pageCount),
     content: { ...from, bytes, sha256: bytes ? hashBytes(bytes) : sha256 },
   }));
   const paths = output ? await writeAll(output, files) : [];

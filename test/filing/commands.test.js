@@ -3,12 +3,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { openJournal } from "../../dist/filing/journal.js";
 import { recut } from "../../dist/filing/recut.js";
 import { refile, sortAgain } from "../../dist/filing/refile.js";
 import { split } from "../../dist/filing/split.js";
-import { train } from "../../dist/index.js";
+import { load, train } from "../../dist/index.js";
 import { loadModel } from "../../dist/model/stored.js";
 import { openScan } from "../../dist/pages/scan.js";
 import { localPool } from "../../dist/run/local.js";
@@ -82,6 +82,18 @@ describe("sort", () => {
     expect([contents(inbox, "hex"), contents(out)]).toEqual([before, {}]);
   });
 
+  test("refuses a forgotten -m, and tells of an original that it removes later", async () => {
+    const { inbox, out } = office({ "a.png": await blankPng() });
+    const sort = (...args) => pagesort(["sort", inbox, out, "--wait", "0", ...args]);
+    await sort(...using);
+    const serve = ["serve", "--port", "0", "--inbox", inbox, "--out", out, "--examples", scratch()];
+    for (const forgetful of [() => sort("--move"), () => sort("--again"), () => pagesort(serve)]) {
+      const refused = { status: 2, stderr: expect.stringContaining("with -m") };
+      expect(await forgetful()).toMatchObject(refused);
+    }
+    expect((await sort("--move", ...using)).stdout).toMatch(/a\.png is removed/);
+  });
+
   test("makes no output folder for an inbox that is not there", async () => {
     const root = scratch();
     const { status, stderr } = await pagesort(["sort", "nowhere", "out", ...using], { cwd: root });
@@ -109,6 +121,33 @@ describe("sort", () => {
     expect(await once(child, "exit")).toEqual([0, null]);
     expect(contents(join(out, "letter"), "hex")).toEqual(before);
   });
+});
+
+test("the library sorts, splits and explains, with the command's options", async () => {
+  const sorter = await load(model, { jobs: 1 });
+  onTestFinished(sorter.close);
+  const { root, inbox, out } = office({ "a.png": await pngPage("invoice", 50) });
+  const filed = [{ status: "filed", output: join(out, "invoice/a.png") }];
+  const sort = (options, from = inbox) => all(sorter.sort(from, out, { move: true, ...options }));
+  await expect(sort({}, join(root, "nowhere"))).rejects.toMatchObject({ code: "NOT_FOUND" });
+  expect(await sort({ wait: 0, dryRun: true })).toMatchObject(filed);
+  expect([fs.readdirSync(root), names(inbox)]).toEqual([["in"], ["a.png"]]);
+  await expect(sort({ wait: -1 })).rejects.toMatchObject({ code: "BAD_OPTION" });
+  expect(await sort({ wait: 0 })).toMatchObject(filed);
+  expect([names(inbox), names(out)]).toEqual([[], ["invoice/a.png"]]);
+
+  expect(await sorter.explain(filed[0].output)).toMatchObject({
+    label: "invoice",
+    opinions: [{ stream: "layout", label: "invoice" }],
+  });
+
+  const output = join(root, "parts");
+  const bytes = batch("letter", null, "invoice");
+  const { documents } = await sorter.split(bytes, { separator: "blank", output });
+  expect(documents).toMatchObject([
+    { pages: [1, 2], label: "letter", output: join(output, "(bytes).p001-002.pdf") },
+    { pages: [3], label: "invoice", output: join(output, "(bytes).p003.pdf") },
+  ]);
 });
 
 describe("split", () => {

@@ -57,7 +57,7 @@ export function office(files = {}, { root = scratch(), out = join(root, "out") }
     out,
     journal: join(out, ".pagesort", "journal.jsonl"),
     sort: async (options = {}, engine = byPrefix()) =>
-      all(sortInbox(await openJournal(out, options), inbox, engine, { quiet: 0, ...options })),
+      all(sortInbox(await openJournal(out, options), inbox, engine, { wait: 0, ...options })),
     undo: async (options = {}) => all(undo(await openJournal(out, options), options)),
   };
 }

@@ -77,8 +77,10 @@ describe("sorting", () => {
     const { inbox, out, sort, undo } = office({ "a.pdf": "x:1", "b.pdf": "x:2" });
     await sort();
     fs.writeFileSync(join(out, "x/a.pdf"), "edited");
-    const notes = (await sort({ move: true })).map(({ note }) => note);
-    expect(notes).toEqual([expect.stringMatching(/no longer/), undefined]);
+    expect(await sort({ move: true })).toMatchObject([
+      { note: expect.stringMatching(/no longer/), document: { moved: null } },
+      { note: undefined, document: { moved: expect.any(String) } },
+    ]);
     expect(contents(inbox)).toEqual({ "a.pdf": "x:1" });
     await undo();
     expect(contents(inbox)).toEqual({ "a.pdf": "x:1", "b.pdf": "x:2" });
@@ -98,10 +100,12 @@ describe("sorting", () => {
   test("what failed is filed once it can be read", async () => {
     const { out, sort } = office({ "a.pdf": "x:1" });
     const { PagesortError } = await import("../../dist/errors.js");
-    await sort(
-      {},
-      byPrefix(() => Promise.reject(new PagesortError("ENCRYPTED", "locked"))),
-    );
+    const refusing = (why) => byPrefix(() => Promise.reject(new PagesortError("ENCRYPTED", why)));
+    await sort({}, refusing("locked"));
+    expect(statuses(await sort({}, refusing("locked")))).toEqual(["done"]);
+    expect(await sort({}, refusing("wrong password"))).toMatchObject([
+      { status: "failed", error: { message: expect.stringContaining("wrong password") } },
+    ]);
     expect(statuses(await sort())).toEqual(["filed"]);
     expect(contents(out)).toEqual({ "x/a.pdf": "x:1" });
   });
@@ -169,7 +173,7 @@ describe("labels", () => {
 describe("a scanner at work", () => {
   function watch({ inbox, out }, options, engine = byPrefix()) {
     const stop = new AbortController();
-    const settings = { watch: true, move: true, quiet: 0.05, signal: stop.signal, ...options };
+    const settings = { watch: true, move: true, wait: 0.05, signal: stop.signal, ...options };
     const outcomes = openJournal(out).then((journal) =>
       all(sortInbox(journal, inbox, engine, settings)),
     );
@@ -194,7 +198,7 @@ describe("a scanner at work", () => {
   test("a file that is not whole is waited for", async () => {
     const place = office({ "scan.pdf": "invo" });
     const finish = (path) => setTimeout(() => fs.appendFileSync(path, "ice:1"), 200);
-    const stop = watch(place, { quiet: 0.5 }, byPrefix(vi.fn().mockImplementationOnce(finish)));
+    const stop = watch(place, { wait: 0.5 }, byPrefix(vi.fn().mockImplementationOnce(finish)));
     await until(() => expect(fs.readdirSync(place.inbox)).toEqual([]));
     await stop();
     expect(contents(place.out)).toEqual({ "invoice/scan.pdf": "invoice:1" });
@@ -202,7 +206,7 @@ describe("a scanner at work", () => {
 
   test("a file that stays unreadable fails in the end", async () => {
     const place = office({ "scan.pdf": "half" });
-    const stop = watch(place, { quiet: 0 });
+    const stop = watch(place, { wait: 0 });
     await until(() => expect(fs.readdirSync(place.inbox)).toEqual([]));
     expect(statuses(await stop())).toEqual(["failed"]);
   });
@@ -224,7 +228,7 @@ describe("a scanner at work", () => {
 
   test("a single run does not take a fresh, unfinished file from its writer", async () => {
     const { inbox, sort } = office({ "scan.pdf": "half" });
-    const [outcome] = await sort({ move: true, quiet: 0.5 });
+    const [outcome] = await sort({ move: true, wait: 0.5 });
     expect(outcome).toMatchObject({ status: "failed", note: "it may still be being written" });
     expect(contents(inbox)).toEqual({ "scan.pdf": "half" });
   });

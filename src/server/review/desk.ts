@@ -8,7 +8,7 @@ import type { Filer } from "../../filing/judge.js";
 import { below } from "../../filing/names.js";
 import type { Outcome } from "../../filing/outcome.js";
 import type { Filed } from "../../filing/records.js";
-import { type SortOptions, sortInbox } from "../../filing/sort.js";
+import { checkBuiltIn, type SortOptions, sortInbox } from "../../filing/sort.js";
 import type { CutOptions } from "../../filing/split.js";
 import { inParallel } from "../../model/job.js";
 import { type Choices, settingsFor } from "../../model/learn.js";
@@ -66,9 +66,12 @@ export async function openDesk(
       remedy: "keep it apart from the inbox and the output folder",
     });
   }
-  const shelf = await openShelf(journal.out, engine.stored, async () =>
-    heap ? undefined : loadModel(),
-  );
+  const shelf = await openShelf(journal.out, engine.stored, async () => {
+    if (heap) return undefined;
+    const builtIn = await loadModel();
+    if (inbox) checkBuiltIn(journal, builtIn);
+    return builtIn;
+  });
   engine.stored = shelf.stored;
   const settings = () => engine.stored?.model.settings ?? first;
   return {
