@@ -172,6 +172,7 @@ export function batchRoutes(app: App, context: Context, roots: Roots): () => Pro
 
   return async () => {
     const isAwaited = (batch: Batch) => !isOver(batch) || Date.now() - batch.asked < PATIENCE;
-    while (context.queue.length > 0 || [...batches.values()].some(isAwaited)) await setTimeout(50);
+    // Work whose client has gone may never end, if it waits for a worker on another machine.
+    while (context.queue.awaited > 0 || [...batches.values()].some(isAwaited)) await setTimeout(50);
   };
 }

@@ -19,6 +19,8 @@ export interface Queue {
   close(): void;
   readonly closed: boolean;
   readonly length: number;
+  /** The requests whose client is still there. */
+  readonly awaited: number;
 }
 
 export const busy = (what: string) =>
@@ -30,7 +32,7 @@ export const busy = (what: string) =>
  */
 export function boundedQueue(limits: { places(): number; width(): number; bytes: number }): Queue {
   const waiting = new Set<() => void>();
-  let [length, running, bytes, closed] = [0, 0, 0, false];
+  let [length, awaited, running, bytes, closed] = [0, 0, 0, 0, false];
   const advance = () => {
     for (const start of waiting) {
       if (running >= limits.width()) return;
@@ -45,6 +47,7 @@ export function boundedQueue(limits: { places(): number; width(): number; bytes:
     }
     if (length >= limits.places()) throw busy("many requests");
     length++;
+    awaited++;
     let [held, users, left] = [0, 1, false];
     let giveUp = () => {};
     const release = () => {
@@ -85,6 +88,7 @@ export function boundedQueue(limits: { places(): number; width(): number; bytes:
       },
       leave() {
         left = true;
+        awaited--;
         giveUp();
         release();
       },
@@ -101,6 +105,9 @@ export function boundedQueue(limits: { places(): number; width(): number; bytes:
     },
     get length() {
       return length;
+    },
+    get awaited() {
+      return awaited;
     },
   };
 }

@@ -108,3 +108,23 @@ test("a bucket root allows its own prefix only", async () => {
   ])
     await expect(check(url), url).rejects.toMatchObject({ code: "FORBIDDEN" });
 });
+
+test("a service stops without waiting for work whose client has gone", async () => {
+  const { startService } = await import("../../dist/server/service.js");
+  const client = new AbortController();
+  const never = () => new Promise(() => client.abort());
+  const service = await startService({
+    ...{ stored: { hash: "0" }, executor: { width: 1, run: never }, defaults: {} },
+    ...{ host: "127.0.0.1", port: 0, roots: [], maxUpload: 1, onFault() {} },
+  });
+  const body = new FormData();
+  body.set("file", new Blob(["page"]), "a.txt");
+  const asking = fetch(`${service.url}/v1/classify`, {
+    method: "POST",
+    body,
+    signal: client.signal,
+  });
+  await expect(asking).rejects.toMatchObject({ name: "AbortError" });
+  await service.close();
+  await expect(fetch(`${service.url}/health`)).rejects.toThrow();
+});
