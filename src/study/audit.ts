@@ -1,6 +1,6 @@
 import type { Labelled } from "../model/dataset.js";
 import { nearDuplicates } from "../model/fingerprint.js";
-import type { Settings } from "../model/settings.js";
+import { type Settings, streamsOf } from "../model/settings.js";
 import { fitStreams } from "../model/train.js";
 import { hashSource, type Source } from "../pages/scan.js";
 import { stackAndAnswer } from "./stackings.js";
@@ -131,7 +131,12 @@ async function findSuspects(
   const classes = new Set(specimens.map(({ label }) => label)).size;
   const suspects: Suspect[] = [];
   if (classes === 1 || classes === specimens.length) return { judged: 0, suspects };
-  const chosen = { ...settings, calibrate: true, cascade: false, meta: null };
+  // A document that a stream's weights have seen is never held out, and so would go unchecked.
+  const fair = streamsOf(settings).flatMap(({ name, pretrainedOn }) =>
+    specimens.some(({ sha256 }) => pretrainedOn?.(sha256)) ? [] : name,
+  );
+  const streams = fair.length > 0 ? fair : settings.streams;
+  const chosen = { ...settings, streams, calibrate: true, cascade: false, meta: null };
   const fitted = await fitStreams(specimens, chosen, bench.executor, bench);
   const test = fitted.viewed.map((viewed, i) => ({ ...viewed, example: specimens[i]! }));
   const { answers } = await stackAndAnswer({ fitted, test }, chosen, bench);
