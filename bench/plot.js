@@ -15,8 +15,7 @@ const points = table.split("\n").flatMap((row) => {
 });
 const fill = ({ name }) => (name.startsWith("--effort") ? "#1f6feb" : "#6e7781");
 const svg = Plot.plot({
-  document: parseHTML("").document,
-  style: "background: white; color: black; font-size: 12px",
+  document: parseHTML("<!doctype html><html></html>").document,
   x: {
     type: "log",
     domain: [20, 2000],
@@ -32,4 +31,5 @@ const svg = Plot.plot({
   ],
 });
 svg.setAttribute("xmlns", "http://www.w3.org/2000/svg");
+svg.setAttribute("style", "background: white; color: black");
 writeFileSync(new URL("accuracy-and-time.svg", docs), `${svg.outerHTML}\n`);
