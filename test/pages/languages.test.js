@@ -46,7 +46,7 @@ describe("German and English", () => {
     await write("train", [0, 1, 2, 3]);
     await write("new", [8, 9]);
     const run = (line) => pagesort(`${line} -j 1`.split(" "), { cwd: folder });
-    const trained = await run("train train -o model --streams text --lang deu+eng");
+    const trained = await run("train train -o model --streams text,meaning --lang deu+eng");
     expect(trained.status, trained.stderr).toBe(0);
     const model = readFileSync(join(folder, "model"), "latin1");
     expect(model.includes('"languages":["deu","eng"]') && model.includes("multilingual")).toBe(
