@@ -16,8 +16,6 @@ export function ifMissing(error: unknown): null {
 
 export const exists = async (path: string) => (await lstat(path).catch(ifMissing)) !== null;
 
-export const hashBytes = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
-
 /** Null if there is no such file. */
 export async function hashOf(path: string): Promise<string | null> {
   const hash = createHash("sha256");

@@ -4,6 +4,7 @@ import { basename, extname, join } from "node:path";
 import { z } from "zod";
 import { asError, PagesortError } from "../errors.js";
 import type { Classified } from "../model/classify.js";
+import { hashBytes } from "../model/hash.js";
 import { runAll } from "../model/job.js";
 import { resolveSettings } from "../model/settings.js";
 import {
@@ -16,7 +17,7 @@ import {
 } from "../model/sorter.js";
 import type { Source } from "../pages/scan.js";
 import type { Look } from "./cues.js";
-import { type Content, hashBytes, publish, writeDraft } from "./disk.js";
+import { type Content, publish, writeDraft } from "./disk.js";
 import { countJob, cutJob } from "./jobs.js";
 import { lookJob } from "./look.js";
 import { partName } from "./names.js";

@@ -3,9 +3,10 @@ import { randomUUID } from "node:crypto";
 import { mkdir, realpath, rm } from "node:fs/promises";
 import { basename, dirname, join, parse, relative } from "node:path";
 import { asError, type ErrorReport, isFileFault, PagesortError } from "../errors.js";
+import { hashBytes } from "../model/hash.js";
 import { type Executor, inParallel, type Job, type Watching } from "../model/job.js";
 import { walk } from "../model/walk.js";
-import { exists, hashBytes, hashOf, renameBeside, writeDraft } from "./disk.js";
+import { exists, hashOf, renameBeside, writeDraft } from "./disk.js";
 import { withScan } from "./jobs.js";
 import { fitted, numbered, partName } from "./names.js";
 

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { unzipSync, type Zippable, zipSync } from "fflate";
 import { z } from "zod";
@@ -6,6 +5,7 @@ import { causeOf, PagesortError } from "../errors.js";
 import { decodeTensors, encodeTensors } from "../nn/safetensors.js";
 import { READING_VERSION } from "../pages/lazy-page.js";
 import type { Metrics } from "../stats/metrics.js";
+import { hashBytes } from "./hash.js";
 import type { Model } from "./model.js";
 import { Settings, streamsOf } from "./settings.js";
 
@@ -66,12 +66,10 @@ const Manifest = z.object({
   }),
 });
 
-export const sha256 = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
-
 /** As `sha256sum` writes them. */
 const sumsOf = (parts: Record<string, Uint8Array>) =>
   Object.entries(parts)
-    .map(([name, bytes]) => `${sha256(bytes)}  ${name}\n`)
+    .map(([name, bytes]) => `${hashBytes(bytes)}  ${name}\n`)
     .join("");
 
 /** The same model gives the same bytes. */

@@ -2,8 +2,9 @@ import { mkdir, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { asError, readError } from "../errors.js";
+import { hashBytes } from "./hash.js";
 import type { Model } from "./model.js";
-import { decodeModel, encodeModel, sha256 } from "./model-file.js";
+import { decodeModel, encodeModel } from "./model-file.js";
 
 /** A model with the bytes of its file, which is how it travels to workers. */
 export interface Stored {
@@ -16,12 +17,12 @@ export const BUILT_IN = fileURLToPath(new URL("../../assets/rvl-cdip.pagesort", 
 
 export async function loadModel(path = BUILT_IN): Promise<Stored> {
   const bytes = await readFile(path).catch((error) => Promise.reject(readError(error, path)));
-  return { model: decodeModel(bytes, path), bytes, hash: sha256(bytes) };
+  return { model: decodeModel(bytes, path), bytes, hash: hashBytes(bytes) };
 }
 
 export function storeModel(model: Model): Stored {
   const bytes = encodeModel(model);
-  return { model, bytes, hash: sha256(bytes) };
+  return { model, bytes, hash: hashBytes(bytes) };
 }
 
 /** Writes a file, and its folder, so that it is either whole and on disk or as it was before. */

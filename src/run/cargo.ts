@@ -1,19 +1,16 @@
 // What goes between machines through the store, since it is large or tells what is on a page.
-import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { PagesortError } from "../errors.js";
 import type { ReadPage } from "../model/corpus.js";
 import { recall, store as remember } from "../model/feature-cache.js";
+import { hashBytes } from "../model/hash.js";
 import { endingOf, inBucket } from "../model/walk.js";
 import type { Tensors } from "../nn/tensor.js";
 import { openFile, type Source } from "../pages/formats/file.js";
 import { checkLimit } from "../pages/limits.js";
 import { type Content, ownKey, type Store } from "./store.js";
-
-export const digest = (data: string | Uint8Array) =>
-  createHash("sha256").update(data).digest("hex");
 
 export const modelKey = (hash: string) => ownKey(`${hash}.model`);
 export const outputKey = (id: string) => ownKey(`${id}.output`);
@@ -44,7 +41,7 @@ export async function post(
     const content = isText ? Buffer.from(source.text) : source.bytes;
     checkLimit(name, content.length, "bytes in a file");
     const copy = { ending: endingOf(name), isText };
-    return { posted: { name, copy }, identity: digest(content), content };
+    return { posted: { name, copy }, identity: hashBytes(content), content };
   }
   const { path } = source;
   if (inBucket(path)) {

@@ -3,9 +3,10 @@ import { hostname } from "node:os";
 import { type Job, Worker } from "bullmq";
 import { asError, isFileFault, PagesortError } from "../errors.js";
 import { trimCache } from "../model/feature-cache.js";
+import { hashBytes } from "../model/hash.js";
 import type { Executor, Progress } from "../model/job.js";
 import { announce, patiently, pause } from "../model/outage.js";
-import { collect, copyKey, digest, modelKey, outputKey, TRAVELLING } from "./cargo.js";
+import { collect, copyKey, modelKey, outputKey, TRAVELLING } from "./cargo.js";
 import {
   connectRedis,
   enrol,
@@ -55,7 +56,7 @@ export async function startWorker(
   function modelOf(hash: string) {
     const fetch = async () => {
       const bytes = await store.read(modelKey(hash));
-      if (digest(bytes) === hash) return bytes;
+      if (hashBytes(bytes) === hash) return bytes;
       await store.remove(modelKey(hash));
       const remedy = "it is being sent again";
       throw new PagesortError("UNAVAILABLE", `a model in ${store.name} is damaged`, { remedy });

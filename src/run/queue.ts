@@ -2,10 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { PagesortError } from "../errors.js";
+import { hashBytes } from "../model/hash.js";
 import { type Executor, type Progress, type RunOptions, stopped } from "../model/job.js";
 import { announce, patiently } from "../model/outage.js";
 import type { Source } from "../pages/scan.js";
-import { copyKey, digest, modelKey, outputKey, post, TRAVELLING } from "./cargo.js";
+import { copyKey, modelKey, outputKey, post, TRAVELLING } from "./cargo.js";
 import { jobsInHand } from "./in-hand.js";
 import {
   connectRedis,
@@ -38,7 +39,7 @@ interface Parcel {
 /** Every job of a run comes with the same model, which is hashed once. */
 const hashes = new WeakMap<Uint8Array, string>();
 const hashOf = (bytes: Uint8Array) =>
-  hashes.get(bytes) ?? hashes.set(bytes, digest(bytes)).get(bytes)!;
+  hashes.get(bytes) ?? hashes.set(bytes, hashBytes(bytes)).get(bytes)!;
 
 interface Waiter {
   wake?(): void;
@@ -192,9 +193,9 @@ export async function queueExecutor(
           attachment: attachment && hashOf(attachment),
           timeout: options.timeout ?? timeout,
         };
-        let id = digest(JSON.stringify([name, order, document?.identity]));
+        let id = hashBytes(JSON.stringify([name, order, document?.identity]));
         // The same job twice at once: each needs a ticket and a copy that the other will not remove.
-        while (waiters.has(id)) id = digest(id);
+        while (waiters.has(id)) id = hashBytes(id);
         waiters.set(id, { onProgress });
         last = [id, { name, order, content: document?.content, attachment }];
         return attempt(...last, signal).finally(() => waiters.delete(id));
