@@ -3,9 +3,10 @@ import { type Command, Option } from "commander";
 import { PagesortError } from "../errors.js";
 import type { Outcome } from "../filing/outcome.js";
 import type { Watching } from "../model/job.js";
+import { percent } from "../study/report/wording.js";
 import { type ModelFlags, number, withModelOptions } from "./options.js";
 import { type CutFlags, withCutOptions } from "./split.js";
-import { percent, print, printable, tell } from "./terminal.js";
+import { print, tell, visible } from "./terminal.js";
 import { setExitStatus, withEngine, withWorkers } from "./work.js";
 
 interface Flags extends ModelFlags, CutFlags {
@@ -131,15 +132,14 @@ const shown = (path: string) => (relative("", path).startsWith("..") ? path : re
 
 function toText({ file, status, output, document }: Outcome): string | null {
   if (status === "done" && document?.moved)
-    return printable(`${shown(file)} is removed, as its copy is ${shown(output!)}`);
+    return visible(`${shown(file)} is removed, as its copy is ${shown(output!)}`);
   if (status === "done" || status === "error") return null;
-  if (status === "waiting") return printable(`${shown(file)} is still being written`);
-  if (status === "duplicate")
-    return printable(`${shown(file)} is a duplicate of ${shown(output!)}`);
+  if (status === "waiting") return visible(`${shown(file)} is still being written`);
+  if (status === "duplicate") return visible(`${shown(file)} is a duplicate of ${shown(output!)}`);
   const { result, doubtfulCut } = document!;
   const why = doubtfulCut ? "doubtful cut" : result?.reason;
   const judged = result && (status === "filed" || status === "review");
   const remark = judged ? ` (${why ?? percent(result.confidence, 0)})` : "";
   const where = output === file ? "stays" : `-> ${shown(output!)}`;
-  return printable(`${shown(file)} ${where}${remark}`);
+  return visible(`${shown(file)} ${where}${remark}`);
 }

@@ -6,18 +6,27 @@ import { holdsFigures } from "../study/report/report.js";
 
 export { counted, percent } from "../study/report/wording.js";
 
-/** A file's name or a label is shown, never obeyed: control characters become visible. */
-export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n]/gu, (control) =>
+/**
+ * A line, or several, that may hold a file's name or a label. Control characters are shown and not
+ * obeyed, so no name can start a line of its own.
+ */
+export function visible(lines: string | string[]): string {
+  const escaped = (control: string) =>
     JSON.stringify(control)
       .slice(1, -1)
-      .replace(/\p{Cc}/u, "?"),
-  );
+      .replace(/\p{Cc}/u, "?");
+  return [lines]
+    .flat()
+    .map((line) => line.replace(/\p{Cc}/gu, escaped))
+    .join("\n");
 }
+
+/** `visible`, for text whose line breaks are meant. */
+export const printable = (text: string) => visible(text.split("\n"));
 
 /** Lines of columns: figures to the right, words to the left. */
 export function table(rows: (string | number)[][]): string {
-  const cells = rows.map((row) => row.map((cell) => printable(String(cell))));
+  const cells = rows.map((row) => row.map((cell) => visible(String(cell))));
   const widths = cells[0]!.map((_, c) => Math.max(...cells.map((row) => row[c]!.length)));
   const figures = holdsFigures(rows);
   const line = (row: string[]) =>
@@ -34,7 +43,7 @@ export async function print(text: string): Promise<void> {
 /** Writes a message to standard error. */
 export function tell(text: string): void {
   endProgress();
-  process.stderr.write(`${printable(text)}\n`);
+  process.stderr.write(`${visible(text)}\n`);
 }
 
 const QUIET_FOR = process.stderr.isTTY ? 300 : 3000;

@@ -7,8 +7,6 @@ import { openExecutor } from "../run/executor.js";
 import type { ModelFlags, WorkFlags } from "./options.js";
 import { endProgress, showProgress, tell } from "./terminal.js";
 
-export { openExecutor };
-
 outages.on("waiting", (reason) => tell(`Waiting: ${reason}`));
 
 /** A signal that Ctrl-C or SIGTERM sets off. A second one ends the process at once. */

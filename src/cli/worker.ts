@@ -2,9 +2,10 @@ import { once } from "node:events";
 import type { Command } from "commander";
 import { localPool } from "../run/local.js";
 import type { WorkerOptions } from "../run/queue-worker.js";
+import { counted } from "../study/report/wording.js";
 import { number } from "./options.js";
 import { redisOption, storeOption } from "./queue-options.js";
-import { counted, tell } from "./terminal.js";
+import { tell } from "./terminal.js";
 import { stopSignal } from "./work.js";
 
 export function workerCommand(program: Command): void {

@@ -94,6 +94,18 @@ describe("sort", () => {
     expect((await sort("--move", ...using)).stdout).toMatch(/a\.png is removed/);
   });
 
+  test("a line break in a name forges no line of the output", async () => {
+    const { root } = office({ "a\nb.png -> c.png": await blankPng(), "d\ne.pdf": "junk" });
+    const args = ["sort", "in", "out", "--wait", "0", ...using];
+    const { stdout, stderr } = await pagesort(args, { cwd: root });
+    expect(stdout.split("\n")).toEqual([
+      "in/a\\nb.png -> c.png -> out/_review/a\\nb.png -> c.png (blank)",
+      "in/d\\ne.pdf -> out/_failed/d\\ne.pdf",
+      "",
+    ]);
+    expect(stderr).toMatch(/^[^\n]*d\\ne\.pdf[^\n]*\n1 to review, 1 unreadable\.\n$/);
+  });
+
   test("makes no output folder for an inbox that is not there", async () => {
     const root = scratch();
     const { status, stderr } = await pagesort(["sort", "nowhere", "out", ...using], { cwd: root });
