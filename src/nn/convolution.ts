@@ -10,8 +10,10 @@ import {
   multiply,
   reshape,
   scale,
+  slice,
   subtract,
   sum,
+  transpose,
 } from "./ops.js";
 
 export interface Window {
@@ -45,7 +47,7 @@ export function convolve(x: Value, kernels: Value, bias: Value | null, window: W
   const group = channels / depth;
   const y = op("Conv", [x, kernels, bias], { ...attributes, group }, [batch, outputs, ...output]);
 
-  const flat = (map: Value, groups = 1) => reshape(map, [batch, groups, ANY, sizeOf(output)]);
+  const flat = (map: Value) => reshape(map, [batch, ANY, sizeOf(output)]);
   const pointwise = kernel === 1 && stride === 1 && group === 1 && pads[0] === 0;
 
   const towardsInput = (g: Value) => {
@@ -57,13 +59,11 @@ export function convolve(x: Value, kernels: Value, bias: Value | null, window: W
     return op("ConvTranspose", [g, kernels], { ...attributes, group, output_padding }, x.shape);
   };
   const towardsKernels = (g: Value) => {
+    if (group > 1 && stride > 1) return correlateStrided(g, x, pads, kernel, stride);
     const each =
-      group > 1 && stride === 1
+      group > 1
         ? correlate(g, pad(x, pads), kernel)
-        : matmul(
-            flat(g, group),
-            flip(flat(pointwise ? x : taps(pad(x, pads), kernel, stride, output), group)),
-          );
+        : matmul(flat(g), flip(flat(pointwise ? x : taps(pad(x, pads), kernel, stride, output))));
     return reshape(sum(each, [0]), kernels.shape);
   };
   differentiable(y, [x, towardsInput], [kernels, towardsKernels]);
@@ -119,6 +119,34 @@ function correlate(g: Value, padded: Value, k: number): Value {
   );
 }
 
+/**
+ * The same with a stride s, for the whole batch. A strided copy is slow, so `x` is dealt just once
+ * into its s × s phases, and the tap at s·p + u is phase u against `g` moved on by p.
+ */
+function correlateStrided(g: Value, x: Value, [top, left]: number[], k: number, s: number): Value {
+  const [batch, channels, rows, columns] = x.shape as Quad;
+  const reach = Math.ceil(k / s);
+  const [high, wide] = g.shape.slice(2).map((size) => size + reach - 1) as [number, number];
+  const padded = pad(x, [top!, left!, s * high - rows - top!, s * wide - columns - left!]);
+  const byRow = transpose(reshape(padded, [ANY, high, s, s * wide]), [0, 2, 1, 3]);
+  const phases = flip(reshape(byRow, [ANY, high * wide, s]));
+  const moved = Array.from({ length: reach ** 2 }, (_, i) => {
+    const [down, across] = [Math.floor(i / reach), i % reach];
+    return pad(g, [down, across, reach - 1 - down, reach - 1 - across]);
+  });
+  const lines = (map: Value) => reshape(map, [batch, channels, ANY, high * wide]);
+  const products = sum(matmul(lines(concat(moved, 2)), flip(lines(phases))), [0]);
+  const woven = transpose(reshape(products, [channels, reach, reach, s, s]), [0, 1, 3, 2, 4]);
+  return slice(slice(reshape(woven, [channels, 1, reach * s, reach * s]), 2, 0, k), 3, 0, k);
+}
+
+/** The sum of `a` times `b` in each channel. For maps, a matrix product spares writing them out. */
+function channelDot(a: Value, b: Value): Value {
+  if (a.shape.length === 2) return channelSum(multiply(a, b));
+  const line = (map: Value) => reshape(map, [...map.shape.slice(0, 2), 1, ANY]);
+  return channelSum(matmul(line(a), flip(line(b))));
+}
+
 function channelSum(x: Value): Value {
   return reshape(sum(sum(reshape(x, [x.shape[0]!, x.shape[1]!, ANY]), [2]), [0]), [x.shape[1]!]);
 }
@@ -164,18 +192,20 @@ export function normaliseBatch(
     );
   const centre = known?.mean ?? scale(channelSum(x), 1 / count);
   const centred = subtract(x, spread(centre));
-  const variance = known?.variance ?? scale(channelSum(multiply(centred, centred)), 1 / count);
-  const y = op("BatchNormalization", [x, gain, shift, centre, variance], {
-    epsilon: { float: epsilon },
-  });
+  const variance = known?.variance ?? scale(channelDot(centred, centred), 1 / count);
+  const standardised = (times: Value, plus: Value) =>
+    op("BatchNormalization", [x, times, plus, centre, variance], { epsilon: { float: epsilon } });
+  const y = standardised(gain, shift);
 
   const sharpness = op("Reciprocal", [op("Sqrt", [add(variance, scalar(epsilon))])]);
-  const towardsGain = (g: Value) => multiply(channelSum(multiply(g, centred)), sharpness);
+  // Without `centred`, which then need not be kept.
+  const towardsGain = (g: Value) =>
+    multiply(subtract(channelDot(g, x), multiply(channelSum(g), centre)), sharpness);
   const towardsInput = (g: Value) => {
     const factor = spread(multiply(gain, sharpness));
     if (known) return multiply(g, factor);
-    const along = multiply(centred, spread(scale(multiply(towardsGain(g), sharpness), 1 / count)));
-    return multiply(subtract(subtract(g, spread(scale(channelSum(g), 1 / count))), along), factor);
+    const common = standardised(scale(towardsGain(g), 1 / count), scale(channelSum(g), 1 / count));
+    return multiply(subtract(g, common), factor);
   };
   differentiable(y, [x, towardsInput], [gain, towardsGain], [shift, channelSum]);
   return { y, mean: centre, variance: scale(variance, count / Math.max(1, count - 1)) };

@@ -65,6 +65,8 @@ export async function openSession(
     executionProviders: [device],
     intraOpNumThreads: options.threads ?? (Number(process.env.PAGESORT_THREADS) || 1),
     interOpNumThreads: 1,
+    // A second run would plan its memory anew, beside what the first still holds.
+    enableMemPattern: false,
     logSeverityLevel: 4,
     extra: { session: { intra_op: { allow_spinning: "0" } } },
   }).catch((error) => {

@@ -46,6 +46,7 @@ const CASES = [
   ["depthwise", conv(), [2, 3, 4, 5], [3, 1, 5, 5]],
   ["wide depthwise", conv(), [2, 16, 3, 2], [16, 1, 3, 3], [16]],
   ["strided depthwise", conv({ stride: 2 }), [2, 3, 6, 5], [3, 1, 5, 5]],
+  ["strided depthwise that leaves an edge unread", conv({ stride: 3, padding: 0 }), [2, 2, 8, 7], [2, 1, 3, 3]],
   ["strided depthwise, padded as TensorFlow", conv({ stride: 2, padding: "same" }), [2, 2, 4, 5], [2, 1, 3, 3]],
   ["max pool", (x) => maxPool(x, 2), [2, 2, 5, 4]],
   ["overlapping max pool", (x) => maxPool(x, 3, { stride: 2, padding: 1 }), [2, 2, 5, 4]],
