@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { PagesortError } from "../errors.js";
-import { percent, print, printable } from "./terminal.js";
+import { percent } from "../study/report/wording.js";
+import { print, visible } from "./terminal.js";
 
 export function chainsCommand(program: Command): void {
   program
@@ -34,6 +35,6 @@ export function chainsCommand(program: Command): void {
           return `${percent(chain.recall, 0).padStart(6)}  ${describeChain(chain)}${origin}`;
         }),
       ]);
-      await print(printable(lines.join("\n")));
+      await print(visible(lines));
     });
 }

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { Executor } from "../model/job.js";
 import type { Rendering } from "../study/report/html.js";
 import type { Report } from "../study/report/report.js";
-import { print, printable, table, tell } from "./terminal.js";
+import { print, table, tell, visible } from "./terminal.js";
 
 export const DATA = "a folder of class folders, a CSV manifest, or an RVL-CDIP label file";
 
@@ -41,7 +41,7 @@ export async function present(
 
 function describe({ summary, sections }: Report): string {
   const tables = sections.flatMap(({ title, table: rows, htmlOnly }) =>
-    rows && rows.length > 1 && !htmlOnly ? `${printable(title)}\n${table(rows)}` : [],
+    rows && rows.length > 1 && !htmlOnly ? `${visible(title)}\n${table(rows)}` : [],
   );
-  return [...tables, printable(summary.join("\n"))].join("\n\n");
+  return [...tables, visible(summary)].join("\n\n");
 }
