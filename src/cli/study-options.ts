@@ -2,10 +2,11 @@ import { type Command, Option } from "commander";
 import type { Skipped } from "../model/dataset.js";
 import type { Settings } from "../model/settings.js";
 import type { Report } from "../study/report/report.js";
+import { counted } from "../study/report/wording.js";
 import type { Bench, Material } from "../study/trial.js";
 import { type TrainingFlags, withTrainingOptions } from "./options.js";
 import { DATA, present, type ReportFlags, withReportOptions } from "./report.js";
-import { counted, tell } from "./terminal.js";
+import { tell } from "./terminal.js";
 import { setExitStatus, withWorkers } from "./work.js";
 
 /** Adds `--preset`, which gives values to the options that the user has not. */
@@ -40,13 +41,15 @@ export function define<Own>(
     (data: string, flags: Flags & Own) =>
       withWorkers(flags, async (executor, watching) => {
         const { settingsFor } = await import("../model/learn.js");
-        const { listMaterial } = await import("../study/trial.js");
+        const { listMaterial, partsOf } = await import("../study/trial.js");
+        const parts = await partsOf(data, flags.test);
+        const test = command.options.some(({ long }) => long === "--test") ? parts.test : undefined;
         const [json, report] = await run({
           settings: await settingsFor(flags),
-          material: await listMaterial({ ...flags, data }),
+          material: await listMaterial({ data: parts.data, test, val: flags.val }),
           bench: { executor, password: flags.password, ...watching },
           flags,
-          subject: flags.test ? `${data}, with the test set ${flags.test}` : data,
+          subject: test ? `${parts.data}, with the test set ${test}` : parts.data,
         });
         const unread = json.skipped.filter(({ code }) => code);
         const others = json.skipped.filter(({ code }) => !code);

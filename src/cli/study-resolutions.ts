@@ -38,7 +38,7 @@ export function studyResolutionsCommand(study: Command): void {
     const { studyResolutions } = await import("../study/resolutions/study.js");
     const { resolutionsReport } = await import("../study/resolutions/report.js");
     const found = await studyResolutions(material, settings, bench, flags);
-    return [found, resolutionsReport(found, subject)];
+    return [found.result, resolutionsReport(found, subject)];
   });
   command.setOptionValue("recipe", "dwt-compcnn");
 }

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AblateOptions } from "../study/ablate.js";
 import type { CurveOptions } from "../study/curve.js";
 import type { ProtocolOptions } from "../study/protocol.js";
@@ -107,13 +107,18 @@ function curveCommand(study: Command) {
     .option("--sizes <a,b>", "documents a class (default: 2,5,10,20,50,… and all)", (typed) =>
       list(typed).map(number),
     )
+    .addOption(
+      new Option("--shares <a%,b%>", "shares of each class, in place of --sizes")
+        .argParser((typed) => list(typed).map(number))
+        .conflicts("sizes"),
+    )
     .option("--draws <n>", "draws at each size (default: 5)", number)
     .option("--test <data>", "score on these documents instead of on folds");
   define<CurveOptions>(command, async ({ material, settings, bench, flags, subject }) => {
     const { curve } = await import("../study/curve.js");
     const { curveReport } = await import("../study/report/protocol.js");
     const found = await curve(material, settings, bench, flags);
-    return [found, curveReport(found, subject)];
+    return [found.result, curveReport(found, subject)];
   });
 }
 

@@ -130,16 +130,19 @@ async function findSuspects(
 ) {
   const classes = new Set(specimens.map(({ label }) => label)).size;
   const suspects: Suspect[] = [];
-  if (classes === 1 || classes === specimens.length) return { judged: 0, suspects };
-  // A document that a stream's weights have seen is never held out, and so would go unchecked.
-  const fair = streamsOf(settings).flatMap(({ name, pretrainedOn }) =>
-    specimens.some(({ sha256 }) => pretrainedOn?.(sha256)) ? [] : name,
+  if (classes === 1 || classes === specimens.length) return { judged: 0, leftOut: [], suspects };
+  // Documents go unchecked unless they are held out. Those that a stream's weights have seen never
+  // are, and beside a network that is trained only a fifth are.
+  const fair = streamsOf(settings).flatMap(({ name, trains, pretrainedOn }) =>
+    trains || specimens.some(({ sha256 }) => pretrainedOn?.(sha256)) ? [] : name,
   );
-  const streams = fair.length > 0 ? fair : settings.streams;
+  const streams = fair.length > 0 ? fair : settings.streams!;
   const chosen = { ...settings, streams, calibrate: true, cascade: false, meta: null };
   const fitted = await fitStreams(specimens, chosen, bench.executor, bench);
   const test = fitted.viewed.map((viewed, i) => ({ ...viewed, example: specimens[i]! }));
-  const { answers } = await stackAndAnswer({ fitted, test }, chosen, bench);
+  const stacked = await stackAndAnswer({ fitted, test }, chosen, bench);
+  // Where no stream is new to any document, those that were held out have been seen all the same.
+  const answers = fitted.heldOut === "none" ? [] : stacked.answers;
   answers.forEach(({ truth, guess, scores }, i) => {
     if (!scores || guess === null || guess === truth) return;
     const scoreOf = (name: string) => scores[fitted.classes.indexOf(name)]!;
@@ -153,6 +156,7 @@ async function findSuspects(
   });
   return {
     judged: answers.filter(({ scores }) => scores).length,
+    leftOut: settings.streams!.filter((name) => !streams.includes(name)),
     suspects: suspects.sort((a, b) => a.labelScore - b.labelScore),
   };
 }

@@ -1,8 +1,9 @@
-import type { Failed } from "../model/classify.js";
+import { PagesortError } from "../errors.js";
 import type { Labelled } from "../model/dataset.js";
 import type { Settings } from "../model/settings.js";
 import { mean } from "../stats/metrics.js";
 import { seeded } from "../stats/random.js";
+import type { Answer } from "./evaluate.js";
 import { MAX_DRAWS } from "./protocol.js";
 import { scoresOf, spreadsOf } from "./scores.js";
 import {
@@ -22,6 +23,8 @@ import {
 export interface CurveOptions {
   /** Documents of each class, or all of a class that has fewer. By default 2, 5, 10, 20, 50, … and all. */
   sizes?: number[];
+  /** In place of `sizes`: fractions of each class, and at least two of it. */
+  shares?: number[];
   /** By default 5. */
   draws?: number;
 }
@@ -34,10 +37,17 @@ export async function curve(
   material: Material,
   settings: Settings,
   bench: Bench,
-  { sizes: wanted, draws: count = FOLDS }: CurveOptions = {},
+  { sizes: wanted, shares, draws: count = FOLDS }: CurveOptions = {},
 ) {
   checkCount("--draws", count, 1, MAX_DRAWS);
   for (const size of wanted ?? []) checkCount("each of --sizes", size, 2);
+  if ((shares ?? wanted)?.length === 0) throw new PagesortError("BAD_OPTION", "no size is given");
+  const most = material.test ? 1 : 1 - 1 / FOLDS;
+  if (shares?.some((share) => !(share > 0 && share <= most))) {
+    const problem = `each of --shares must be above 0% and at most ${100 * most}%`;
+    const remedy = `write them like 40%,80%${material.test ? "" : ", and pass --test for more"}`;
+    throw new PagesortError("BAD_OPTION", problem, { remedy });
+  }
   const { specimens, validation, skipped } = await readMaterial(material, settings, bench);
   const splits: { train: Specimen[]; test: Labelled[] }[] = [];
   for (let round = 0; splits.length < count; round++) {
@@ -51,34 +61,48 @@ export async function curve(
   const largest = Math.max(
     ...draws.map(({ classes }) => Math.max(...classes.map(({ length }) => length))),
   );
-  const sizes = [...new Set((wanted ?? ROUND_SIZES).map((size) => Math.min(size, largest)))].sort(
-    (a, b) => a - b,
-  );
+  const sizes = [
+    ...new Set(shares ?? (wanted ?? ROUND_SIZES).map((size) => Math.min(size, largest))),
+  ].sort((a, b) => a - b);
+  const totals = new Map<string, number>();
+  for (const { label } of specimens) totals.set(label, (totals.get(label) ?? 0) + 1);
+  const take = (members: Specimen[], size: number) =>
+    members.slice(
+      0,
+      shares ? Math.max(2, Math.round(size * totals.get(members[0]!.label)!)) : size,
+    );
 
-  let failed: Failed[] = [];
+  let last!: Awaited<ReturnType<typeof trial>>;
+  const answers: Answer[][] = [];
   const plan = sizes.flatMap((size) => draws.map((draw) => ({ size, ...draw })));
   const run = async ({ size, classes, test }: (typeof plan)[number], bench: Bench) => {
-    const drawn = new Set(classes.flatMap((members) => members.slice(0, size)));
+    const drawn = new Set(classes.flatMap((members) => take(members, size)));
     const train = [...specimens.filter((specimen) => drawn.has(specimen)), ...validation];
-    const { outcomes, evaluation, trainingSeconds, seconds } = await trial(
-      { train, test },
-      settings,
-      bench,
-    );
-    failed = evaluation.failed;
-    return { trained: drawn.size, ...scoresOf(outcomes), trainingSeconds, scoringSeconds: seconds };
+    last = await trial({ train, test }, settings, bench);
+    if (size === sizes.at(-1)) answers.push(last.outcomes);
+    const [only, ...others] = Object.values(last.stored.model.summary.runs).flat();
+    return {
+      trained: drawn.size,
+      ...scoresOf(last.outcomes),
+      trainingAccuracy: only && others.length === 0 ? only.curve[only.kept]!.accuracy : null,
+      trainingSeconds: last.trainingSeconds,
+      scoringSeconds: last.seconds,
+    };
   };
   const done = await inTurn("trials", plan, run, bench);
   const points = sizes.map((size, s) => {
     const trials = done.slice(s * count, (s + 1) * count);
+    const trained = mean(trials.map(({ trained }) => trained));
     return {
-      examplesPerClass: size,
-      trained: mean(trials.map(({ trained }) => trained)),
+      share: shares ? size : null,
+      examplesPerClass: shares ? Math.round(trained / totals.size) : size,
+      trained,
       ...spreadsOf(trials),
       draws: trials,
     };
   });
-  return { points, skipped: [...skipped, ...unscored(material, failed)] };
+  const result = { points, skipped: [...skipped, ...unscored(material, last.evaluation.failed)] };
+  return { result, answers: answers.flat(), last: last.stored };
 }
 
 export type Curve = Awaited<ReturnType<typeof curve>>;

@@ -38,11 +38,12 @@ export const LEAST_POWER = -10;
 /** `looks` are of the same documents, in the same order, for every stream. */
 export function describeStreams(looks: Record<string, Look[]>) {
   const streams = mapValues(looks, (own) => {
-    const { accuracy, perClass } = measure(outcomesOf(own, "calibrated"));
+    const { accuracy, perClass, confusion } = measure(outcomesOf(own, "calibrated"));
     const present = Object.entries(perClass).filter(([, { support }]) => support > 0);
     return {
       accuracy,
       perClass: Object.fromEntries(present.map(([name, { recall }]) => [name, recall])),
+      confusion,
       uncalibrated: histograms(own, "uncalibrated"),
       calibrated: histograms(own, "calibrated"),
     };

@@ -1,3 +1,5 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
 import { PagesortError } from "../errors.js";
 import type { Failed } from "../model/classify.js";
 import { type Example, readCorpus } from "../model/corpus.js";
@@ -52,6 +54,17 @@ export interface Material {
   test?: Dataset;
   /** Given to every training, in place of its folds. */
   validation?: Dataset;
+}
+
+/** A folder whose `train` and `test` both hold folders is a data set in two parts, not two classes. */
+export async function partsOf(data: string, test?: string) {
+  const parts = { data: join(data, "train"), test: join(data, "test") };
+  for (const part of Object.values(parts)) {
+    const entries = await readdir(part, { withFileTypes: true }).catch(() => []);
+    if (!entries.some((entry) => entry.isDirectory() || entry.isSymbolicLink()))
+      return { data, test };
+  }
+  return { ...parts, test: test ?? parts.test };
 }
 
 export async function listMaterial(paths: {

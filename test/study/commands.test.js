@@ -114,8 +114,13 @@ describe("eval", () => {
 
 test.each([
   ["protocol", ["-n", "3", "--draws", "2"], /Median accuracy .* over 2 draws of 3 a class/, 3],
-  ["curve", ["--sizes", "2, 4", "--draws", "2"], /from 2 a class, and .* from 4 a class/, 2],
-  ["ablate", ["--streams", "text,keywords", "--test", "data.csv"], /Adding text to keywords/, 8],
+  [
+    "curve",
+    ["--sizes", "2, 4", "--draws", "2"],
+    /from 2 of each class, and .* from 4 of each class/,
+    5,
+  ],
+  ["ablate", ["--streams", "text,keywords", "--test", "data.csv"], /Adding text to keywords/, 10],
   [
     "tune",
     ["--grid", 'streams=["text"]', "--grid", "ocr=lines", "--folds", "2"],
@@ -137,6 +142,27 @@ test.each([
   const { all, texts } = readReport(`${study}.html`);
   expect(texts(".summary").join()).toMatch(answer);
   expect(all("svg[class*=plot]")).toHaveLength(plots);
+});
+
+test("a study takes a folder of train and test as two parts, unless they are classes", async () => {
+  const save = (folder, records) => {
+    for (const [i, { label, text }] of records.entries()) {
+      mkdirSync(join(root, folder, label), { recursive: true });
+      writeFileSync(join(root, folder, label, `${i}.txt`), text);
+    }
+  };
+  save("parts/train", rows(4));
+  save("parts/test", rows(1, 9));
+  save(
+    "rail",
+    rows(4)
+      .slice(4)
+      .map(({ label, text }) => ({ label: label === "letter" ? "train" : "test", text })),
+  );
+  const draw = async (data) =>
+    (await run("study", "protocol", data, ...CHEAP, "--draws", "1", "--json")).json[0];
+  expect((await draw("parts")).draws).toMatchObject([{ trained: 6, tested: 3 }]);
+  expect(Object.keys((await draw("rail")).perClass).sort()).toEqual(["test", "train"]);
 });
 
 test("a report of several draws counts each document once", async () => {

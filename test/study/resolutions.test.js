@@ -56,7 +56,11 @@ test("the command trains at the chosen resolutions, and times them all", async (
   expect(half.speedUp).toBeCloseTo(
     (full.decodingMs + full.classifyingMs) / (half.decodingMs + half.classifyingMs),
   );
-  expect(readFileSync(report, "utf8")).toContain("Cost of a page of 256×320");
+  // Of two classes, "this one or not" is the whole question.
+  for (const { accuracy, perClass } of accuracies)
+    expect(perClass.form.oneAgainstRest).toBe(accuracy);
+  for (const title of ["Cost of a page of 256×320", "Confusion, at resolution 2 (¼)"])
+    expect(readFileSync(report, "utf8")).toContain(title);
 });
 
 test.each([

@@ -1,9 +1,11 @@
-import { writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, describe, expect, test, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { settingsFor } from "../../dist/model/learn.js";
 import { localPool } from "../../dist/run/local.js";
 import { sum } from "../../dist/stats/metrics.js";
+import { pretrainedStream } from "../../dist/streams/wavelet/pretrained.js";
 import { ablate } from "../../dist/study/ablate.js";
 import { audit } from "../../dist/study/audit.js";
 import { curve } from "../../dist/study/curve.js";
@@ -11,7 +13,7 @@ import { protocol } from "../../dist/study/protocol.js";
 import { listMaterial } from "../../dist/study/trial.js";
 import { tune } from "../../dist/study/tune.js";
 import { emptyCache, scratch } from "../support/command.js";
-import { page, textPdf } from "../support/pages.js";
+import { page, textPdf, writeExamples } from "../support/pages.js";
 import { manifest, rows } from "./texts.js";
 
 vi.stubEnv("PAGESORT_CACHE", emptyCache());
@@ -97,7 +99,7 @@ describe("protocol", () => {
 
 test("curve scores every size on the same folds, and a small class gives what it has", async () => {
   const data = await material({ data: rows(10).slice(5) });
-  const { points } = await curve(data, settings, bench, { sizes: [500, 2, 5], draws: 2 });
+  const { points } = (await curve(data, settings, bench, { sizes: [500, 2, 5], draws: 2 })).result;
   expect(points.map(({ examplesPerClass, trained }) => [examplesPerClass, trained])).toEqual([
     [2, 6],
     [5, 14],
@@ -105,6 +107,20 @@ test("curve scores every size on the same folds, and a small class gives what it
   ]);
   for (const { draws } of points) expect(draws.map(({ tested }) => tested)).toEqual([5, 5]);
   expect(points.at(-1).accuracy.mean).toBe(1);
+});
+
+test("curve takes shares of each class, up to what its folds leave", async () => {
+  const data = await material({ data: rows(10).slice(5) });
+  const run = (shares) => curve(data, settings, bench, { shares, draws: 1 });
+  const { result, answers } = await run([0.8, 0.1, 0.6]);
+  expect(result.points.map(({ share, trained }) => [share, trained])).toEqual([
+    [0.1, 6],
+    [0.6, 15],
+    [0.8, 20],
+  ]);
+  expect(answers).toHaveLength(5);
+  for (const shares of [[0.9], [0], [40], []])
+    await expect(run(shares)).rejects.toMatchObject({ code: "BAD_OPTION" });
 });
 
 test("a validation set is given to every training, and one that is of no use is refused", async () => {
@@ -185,6 +201,7 @@ describe("ablate", () => {
       { added: "keywords", to: ["text"], stackings: { calibrated: { gain: 0, p: 1 } } },
     ]);
     expect(streams.text.perClass).toEqual({ invoice: 1, letter: 1, recipe: 1 });
+    expect(streams.text.confusion.letter).toEqual({ invoice: 0, letter: 4, recipe: 0 });
     expect([overlap.text.keywords, overlap.keywords.text]).toEqual([
       { both: 4, share: 1 / 3 },
       { both: 4, share: 1 },
@@ -233,6 +250,43 @@ describe("audit", () => {
       { exact: false, conflict: false, rows: [20, 32] },
     ]);
     expect(result).toMatchObject({ documents: 33, shared: null, skipped: [] });
+  });
+
+  describe("where a stream's network learns from the pages", () => {
+    let data;
+    beforeAll(async () => {
+      data = await writeExamples(scratch(), { kinds: ["form", "letter"], count: 6, dpi: 50 });
+      data[0].label = "letter";
+    });
+    afterEach(() => vi.restoreAllMocks());
+    // The shipped network saw no page that a test can make, so its list of hashes is replaced.
+    const pretrainOn = (pages) => {
+      const seen = pages.map(({ path }) =>
+        createHash("sha256").update(readFileSync(path)).digest("hex"),
+      );
+      vi.spyOn(pretrainedStream, "pretrainedOn").mockImplementation((hash) => seen.includes(hash));
+    };
+    const run = async (streams, set) =>
+      (await audit(await material({ data }), settingsFor({ streams, set }), bench)).result;
+
+    test("that stream is left out, so that the others check every label", async () => {
+      const both = ["wavelet", "layout"];
+      expect(await run(both)).toMatchObject({ judged: 12, leftOut: [] });
+      const trained = await run(both, { "wavelet.network": "published" });
+      pretrainOn(data.slice(0, 3));
+      for (const { judged, leftOut, suspects } of [trained, await run(both)]) {
+        expect([judged, leftOut]).toEqual([12, ["wavelet"]]);
+        expect(suspects[0]).toMatchObject({ file: data[0].path, suggested: "form" });
+      }
+    });
+
+    test("if there is no other, only pages that it has not seen are checked", async () => {
+      pretrainOn(data.slice(0, 3));
+      const { judged, suspects } = await run(["wavelet"]);
+      expect([judged, suspects.map(({ file }) => file).includes(data[0].path)]).toEqual([9, false]);
+      pretrainOn(data);
+      expect(await run(["wavelet"])).toMatchObject({ judged: 0, suspects: [] });
+    });
   });
 
   test("finds one page that a test document shares with a training document", async () => {

@@ -1,6 +1,6 @@
 import type { Ablation } from "../ablate.js";
 import { BINS, LEAST_POWER } from "../stream-looks.js";
-import { answerSections, inHtmlOnly, nameAxis, shareAxis } from "./answers.js";
+import { answerSections, confusionCharts, inHtmlOnly, nameAxis, shareAxis } from "./answers.js";
 import { timeSection } from "./model.js";
 import type { Chart, Report, Section } from "./report.js";
 import { counted, figure, percent, points, pValue } from "./wording.js";
@@ -107,6 +107,10 @@ export function ablationReport({ result, answers }: Ablation, subject: string): 
             ...names.map((column) => percent(overlap[row]![column]!.share)),
           ]),
         ],
+      },
+      {
+        title: "Each stream's confusion",
+        charts: names.flatMap((name) => confusionCharts(streams[name]!.confusion, name)),
       },
       ...histogramSections(streams),
       ...inHtmlOnly(answerSections(answers), "with all streams calibrated"),

@@ -6,6 +6,7 @@ import {
   measure,
   mistakesOf,
   reliability,
+  sum,
   wilson,
 } from "../../stats/metrics.js";
 import type { Answer } from "../evaluate.js";
@@ -90,22 +91,23 @@ function classSection({ perClass }: Metrics, answers: Answer[]): Section {
   };
 }
 
-function confusionSection({ confusion, perClass }: Metrics): Section[] {
-  const mistakes = mistakesOf({ confusion });
+/** The matrix of the most confused classes. There is none if nothing was guessed. */
+export function confusionCharts(confusion: Metrics["confusion"], subtitle?: string): Chart[] {
   const hits = Object.keys(confusion)
     .map((name) => ({ truth: name, guess: name, count: confusion[name]![name]! }))
     .filter(({ count }) => count > 0);
-  const all = [...mistakes, ...hits];
+  const all = [...mistakesOf({ confusion }), ...hits];
   const worstFirst = all.flatMap(({ truth, guess }) => [truth, guess]);
   const names = [...new Set(worstFirst)].slice(0, MAX_CLASSES_PLOTTED).sort();
   if (names.length === 0) return [];
   const cells = all
     .filter(({ truth, guess }) => names.includes(truth) && names.includes(guess))
-    .map((cell) => ({ ...cell, share: cell.count / perClass[cell.truth]!.support }));
+    .map((cell) => ({ ...cell, share: cell.count / sum(Object.values(confusion[cell.truth]!)) }));
   const { axis, room } = nameAxis(names);
   const longest = Math.max(...cells.map(({ count }) => figure(count).length));
   const side = names.length * Math.max(names.length > 20 ? 28 : 36, 9 * longest);
   const matrix: Chart = (Plot) => ({
+    subtitle,
     width: room + side + 20,
     height: 0.8 * room + side + 30,
     marginLeft: room,
@@ -129,12 +131,18 @@ function confusionSection({ confusion, perClass }: Metrics): Section[] {
       Plot.text(cells, { x: "guess", y: "truth", text: "count" }),
     ],
   });
+  return [matrix];
+}
+
+function confusionSection({ confusion, perClass }: Metrics): Section[] {
+  const charts = confusionCharts(confusion);
+  if (charts.length === 0) return [];
   const classes = Object.keys(confusion).length;
   const cut =
     classes > MAX_CLASSES_PLOTTED
-      ? ` These are the ${names.length} most confused of ${classes} classes.`
+      ? ` These are the ${MAX_CLASSES_PLOTTED} most confused of ${classes} classes.`
       : "";
-  const frequent = mistakes
+  const frequent = mistakesOf({ confusion })
     .slice(0, 5)
     .map(({ truth, guess, count }) => [
       `${truth} taken for ${guess}`,
@@ -144,7 +152,7 @@ function confusionSection({ confusion, perClass }: Metrics): Section[] {
     {
       title: "Confusion",
       note: `Each cell counts answers, and is shaded by its share of the row.${cut}`,
-      charts: [matrix],
+      charts,
       table: frequent.length > 0 ? [["most frequent mistakes", "answers"], ...frequent] : undefined,
     },
   ];

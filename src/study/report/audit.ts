@@ -9,7 +9,7 @@ const MAX_ROWS = 2000;
 const A_GROUP = 4;
 
 export function auditReport({ result, sources }: Audit, subject: string): Report {
-  const { documents, duplicates, shared, judged, suspects } = result;
+  const { documents, duplicates, shared, judged, leftOut, suspects } = result;
   const picture = (
     { file, page }: Entry & { page?: number | null },
     ...caption: string[]
@@ -45,7 +45,10 @@ export function auditReport({ result, sources }: Audit, subject: string): Report
         : []),
       judged > 0
         ? `Labels that a model which had not seen them disagrees with: ${suspects.length} of ${judged}.`
-        : "No label could be checked: that takes two classes, and two different documents in a class.",
+        : "No label could be checked: that takes two classes, and two different documents in a class that the streams were not trained on.",
+      ...(leftOut.length > 0
+        ? [`Streams left out, as their networks learn from these documents: ${leftOut.join(", ")}.`]
+        : []),
     ],
     sections: [
       ...listing(

@@ -63,7 +63,10 @@ export function protocolReport({ result, answers, last }: Protocol, subject: str
   };
 }
 
-export function curveReport({ points }: Curve, subject: string): Report {
+export function curveReport({ result: { points }, answers, last }: Curve, subject: string): Report {
+  const sizeOf = ({ share, examplesPerClass }: (typeof points)[number]) =>
+    share === null ? examplesPerClass : `${Number((100 * share).toPrecision(4))}%`;
+  const oneNetwork = points.every(({ draws }) => draws[0]!.trainingAccuracy !== null);
   const chart =
     (key: keyof typeof FIGURES, subtitle: string): Chart =>
     (Plot) => {
@@ -93,15 +96,15 @@ export function curveReport({ points }: Curve, subject: string): Report {
       };
     };
   const rows = points.map((point) => [
-    point.examplesPerClass,
+    sizeOf(point),
     Math.round(point.trained),
+    ...(oneNetwork ? [percent(mean(point.draws.map((draw) => draw.trainingAccuracy!)))] : []),
     ...KEYS.map((key) => percentOrDash(point[key]?.mean ?? null)),
     between(point.accuracy.min, point.accuracy.max),
     mean(point.draws.map(({ trainingSeconds }) => trainingSeconds)).toFixed(1),
   ]);
   const ends = [...new Set([points[0]!, points.at(-1)!])].map(
-    ({ accuracy, examplesPerClass }) =>
-      `${percent(accuracy.mean)} from ${examplesPerClass} a class`,
+    (point) => `${percent(point.accuracy.mean)} from ${sizeOf(point)} of each class`,
   );
   return {
     title: "Learning curve",
@@ -121,6 +124,7 @@ export function curveReport({ points }: Curve, subject: string): Report {
           [
             "a class",
             "trained on",
+            ...(oneNetwork ? ["training accuracy"] : []),
             ...Object.values(FIGURES),
             "range of accuracy",
             "seconds to train",
@@ -128,6 +132,8 @@ export function curveReport({ points }: Curve, subject: string): Report {
           ...rows,
         ],
       },
+      ...inHtmlOnly(answerSections(answers), "at the largest size"),
+      ...modelSections(last, "The last draw's model"),
     ],
   };
 }

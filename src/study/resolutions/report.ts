@@ -1,7 +1,7 @@
 import type { Size } from "../../pages/page.js";
-import { shareAxis } from "../report/answers.js";
+import { answerSections, inHtmlOnly, shareAxis } from "../report/answers.js";
 import type { Chart, Report, Section } from "../report/report.js";
-import { counted, percent, percentOrDash } from "../report/wording.js";
+import { counted, figure, percent, percentOrDash } from "../report/wording.js";
 import type { Resolutions } from "./study.js";
 import type { SizeTimings } from "./timing.js";
 
@@ -10,7 +10,8 @@ const NAMES = ["", "1 (⅛)", "2 (¼)", "3 (½)", "full"];
 const sized = ({ width, height }: Size) => `${width}×${height}`;
 const times = (ratio: number) => `${ratio.toFixed(2)}×`;
 
-export function resolutionsReport({ accuracies, timings }: Resolutions, subject: string): Report {
+export function resolutionsReport({ result, answers }: Resolutions, subject: string): Report {
+  const { accuracies, timings } = result;
   const summary = [
     ...accuracies.map(
       ({ resolution, accuracy, oneAgainstRest, tested }) =>
@@ -21,11 +22,17 @@ export function resolutionsReport({ accuracies, timings }: Resolutions, subject:
       return `At ${sized(page)}, equation 8's speed-up at ½, ¼ and ⅛ size is ${speedUps.join(", ")}.`;
     }),
   ];
-  const sections = [...accuracySections(accuracies), ...timings.map(timingSection)];
+  const sections = [
+    ...accuracySections(accuracies),
+    ...timings.map(timingSection),
+    ...accuracies.flatMap(({ resolution }, i) =>
+      inHtmlOnly(answerSections(answers[i]!), `at resolution ${NAMES[resolution]}`),
+    ),
+  ];
   return { title: "Resolutions", subject, summary, sections };
 }
 
-function accuracySections(accuracies: Resolutions["accuracies"]): Section[] {
+function accuracySections(accuracies: Resolutions["result"]["accuracies"]): Section[] {
   if (accuracies.length === 0) return [];
   const epochs = accuracies.flatMap(({ resolution, curve }) =>
     curve.map(({ validation }, i) => ({ ...validation, epoch: i + 1, name: NAMES[resolution] })),
@@ -36,18 +43,20 @@ function accuracySections(accuracies: Resolutions["accuracies"]): Section[] {
     y: shareAxis("right", [0, 1]),
     marks: [Plot.line(epochs, { x: "epoch", y: "accuracy", stroke: "name" })],
   });
-  const rows = accuracies.map(({ resolution, band, curve, kept, accuracy, oneAgainstRest }) => [
+  const rows = accuracies.map(({ resolution, band, curve, kept, ...found }) => [
     NAMES[resolution]!,
     sized(band),
+    figure(found.parameters),
     curve.length,
     ...[curve[kept], curve[kept]!.validation].flatMap((score) => [
       percentOrDash(score?.accuracy ?? null),
       score?.loss.toFixed(3) ?? "–",
     ]),
-    percent(accuracy),
-    percent(oneAgainstRest),
+    percent(found.accuracy),
+    percent(found.oneAgainstRest),
   ]);
-  const header = "resolution,band,epochs,training,loss,validation,loss,test,equation 6".split(",");
+  const header =
+    "resolution,band,parameters,epochs,training,loss,validation,loss,test,equation 6".split(",");
   return [
     {
       title: "Accuracy",
@@ -55,18 +64,20 @@ function accuracySections(accuracies: Resolutions["accuracies"]): Section[] {
       table: [header, ...rows],
       charts: [chart],
     },
-    ...accuracies.map(({ resolution, perClass }) => ({
-      title: `Classes at resolution ${NAMES[resolution]}`,
+    {
+      title: "Equation 6 for each class",
+      note: "The accuracy of “this class or not”: the last column of the paper's tables IX and X.",
       htmlOnly: true,
       table: [
-        ["class", "documents", "precision", "recall", "F1"],
-        ...Object.entries(perClass).map(([name, { support, precision, recall, f1 }]) => [
+        ["class", ...accuracies.map(({ resolution }) => NAMES[resolution]!)],
+        ...[...new Set(accuracies.flatMap(({ perClass }) => Object.keys(perClass)))].map((name) => [
           name,
-          support,
-          ...[precision, recall, f1].map((share) => percent(share)),
+          ...accuracies.map(({ perClass }) =>
+            percentOrDash(perClass[name]?.oneAgainstRest ?? null),
+          ),
         ]),
       ],
-    })),
+    },
   ];
 }
 

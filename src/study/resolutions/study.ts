@@ -2,10 +2,12 @@
 import { PagesortError } from "../../errors.js";
 import type { Skipped } from "../../model/dataset.js";
 import { resolveSettings, type Settings } from "../../model/settings.js";
+import { mapValues } from "../../nn/network.js";
 import type { Size } from "../../pages/page.js";
-import { isRight, mean, type Outcome } from "../../stats/metrics.js";
+import { mean, type Outcome } from "../../stats/metrics.js";
 import { seeded, shuffled } from "../../stats/random.js";
 import { FULL_RESOLUTION, inputSize } from "../../streams/wavelet/published.js";
+import type { Answer } from "../evaluate.js";
 import {
   type Bench,
   checkCount,
@@ -75,6 +77,7 @@ export async function studyResolutions(
     );
 
   const accuracies = [];
+  const answers: Answer[][] = [];
   let skipped: Skipped[] = material.data.skipped;
   for (const resolution of RESOLUTIONS.toReversed().filter((r) => resolutions.includes(r))) {
     const patience = allEpochs ? settings.wavelet.epochs : undefined;
@@ -82,9 +85,10 @@ export async function studyResolutions(
     const chosen = resolveSettings(overrides, "default", settings);
     const found = await trainAt(resolution, material, chosen, bench);
     accuracies.push(found.accuracy);
+    answers.push(found.answers);
     skipped = found.skipped;
   }
-  return { accuracies, timings, skipped };
+  return { result: { accuracies, timings, skipped }, answers };
 }
 
 export type Resolutions = Awaited<ReturnType<typeof studyResolutions>>;
@@ -97,20 +101,25 @@ async function trainAt(resolution: number, material: Material, settings: Setting
     : crossValidation(specimens, FOLDS, settings.seed)[0]!;
   const split = { train: [...train, ...validation], test };
   const { evaluation, outcomes, stored, trainingSeconds } = await trial(split, settings, bench);
-  const { curve, kept } = stored.model.summary.runs.wavelet![0]!;
+  const { curve, kept, parameters } = stored.model.summary.runs.wavelet![0]!;
   const accuracy = {
     resolution,
     band: inputSize({ ...settings.wavelet, resolution }),
     tested: test.length,
     accuracy: evaluation.accuracy,
     oneAgainstRest: oneAgainstRest(outcomes, stored.model.classes),
-    perClass: evaluation.perClass,
+    perClass: mapValues(evaluation.perClass, (scores, name) => ({
+      ...scores,
+      oneAgainstRest: rightAbout(name, outcomes),
+    })),
     confusion: evaluation.confusion,
     curve,
     kept,
+    parameters: parameters.total,
     trainingSeconds,
   };
-  return { accuracy, skipped: [...skipped, ...unscored(material, evaluation.failed)] };
+  const unread = unscored(material, evaluation.failed);
+  return { accuracy, answers: outcomes, skipped: [...skipped, ...unread] };
 }
 
 /**
@@ -119,7 +128,8 @@ async function trainAt(resolution: number, material: Material, settings: Setting
  */
 export function oneAgainstRest(outcomes: Outcome[], learned: string[]): number {
   const classes = new Set([...learned, ...outcomes.map(({ truth }) => truth)]);
-  const rightAbout = (name: string) => (outcome: Outcome) =>
-    Number(isRight(outcome) || (outcome.truth !== name && outcome.guess !== name));
-  return mean([...classes].map((name) => mean(outcomes.map(rightAbout(name)))));
+  return mean([...classes].map((name) => rightAbout(name, outcomes)));
 }
+
+const rightAbout = (name: string, outcomes: Outcome[]) =>
+  mean(outcomes.map(({ truth, guess }) => Number((truth === name) === (guess === name))));

@@ -1,6 +1,4 @@
 // Slavin and Janiszewski's table 2: each classifier on each summary function.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { PagesortError } from "../../errors.js";
 import { judgeDocument, NO_EXIT } from "../../model/cascade.js";
 import type { Skipped } from "../../model/dataset.js";
@@ -22,6 +20,7 @@ import { dealFolds } from "../../stats/folds.js";
 import { mean } from "../../stats/metrics.js";
 import { seeded } from "../../stats/random.js";
 import { SUMMARIES, type Summary } from "../../stats/spatial/summaries.js";
+import { partsOf } from "../trial.js";
 import { classesOf, readPatterns } from "./patterns.js";
 
 /** The table's rows, under the paper's names. */
@@ -91,13 +90,11 @@ export const cellJob: Job<Trial, Pick<Cell, "space" | "accuracy">> = {
  * that holds `train` and `test` is already split.
  */
 export async function spatialTable(
-  data: string,
+  given: string,
   executor: Executor,
   options: TableOptions = {},
 ): Promise<SpatialTable> {
-  const parts = [join(data, "train"), join(data, "test")];
-  if (options.test === undefined && parts.every(existsSync))
-    return spatialTable(parts[0]!, executor, { ...options, test: parts[1] });
+  const { data, test: apart } = await partsOf(given, options.test);
   const { lang, maxPages, space, signal } = options;
   const set = { "layout.points": options.points, "layout.depth": options.depth };
   const settings = settingsFor({
@@ -114,13 +111,13 @@ export async function spatialTable(
   const labelOf = ({ label }: { label: string }) => classes.indexOf(respell(label));
 
   let [train, test] = [documents, documents];
-  if (options.test === undefined) {
+  if (apart === undefined) {
     const groups = documents.map(({ group }) => group);
     const halves = dealFolds(documents.map(labelOf), groups, 2, seeded(seed));
     train = documents.filter((_, i) => halves[i] !== 1);
     test = documents.filter((_, i) => halves[i] === 1);
   } else {
-    const read = await readPatterns(options.test, settings, executor, options);
+    const read = await readPatterns(apart, settings, executor, options);
     test = read.documents;
     skipped.push(...read.skipped);
   }
