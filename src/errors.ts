@@ -82,12 +82,19 @@ export function asError(error: unknown, code: ErrorCode, problem: string): Pages
   return new PagesortError(code, `${problem} (${causeOf(error)})`, { cause: error });
 }
 
+/** Node lists a file whose name is not UTF-8, but under a name that does not open it. */
+export function notFound(path: string, options?: { remedy?: string; cause?: unknown }) {
+  if (!path.includes("\ufffd"))
+    return new PagesortError("NOT_FOUND", `${path} does not exist`, options);
+  return new PagesortError("UNREADABLE", `the name ${path} is not UTF-8`, {
+    remedy: "rename the file or its folder, or set the share or list that it comes from to UTF-8",
+  });
+}
+
 /** The error for a path that the file system would not read. */
 export function readError(error: unknown, path: string): PagesortError {
   const { code } = error as NodeJS.ErrnoException;
-  if (code === "ENOENT" || code === "ENOTDIR") {
-    return new PagesortError("NOT_FOUND", `${path} does not exist`, { cause: error });
-  }
+  if (code === "ENOENT" || code === "ENOTDIR") return notFound(path, { cause: error });
   return asError(error, "UNREADABLE", `${path} cannot be read`);
 }
 

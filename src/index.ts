@@ -142,10 +142,10 @@ function sorterOf(engine: Engine, own = true): Sorter {
       (await evaluate(engine, await readDataset(data), options)).evaluation,
     explain: (input, options) => explain(engine, input, options),
     async *sort(inbox, out, options) {
-      await findInbox(inbox, out);
+      const found = await findInbox(inbox, out);
       const journal = await openJournal(out, { dryRun: options?.dryRun });
       if (!own) checkBuiltIn(journal, engine.stored);
-      yield* sortInbox(journal, inbox, engine, { useClasses: own, ...options });
+      yield* sortInbox(journal, found, engine, { useClasses: own, ...options });
     },
     split: (input, options) => split(engine, input, { useClasses: own, ...options }),
     save: (path) => saveFile(path, bytes),

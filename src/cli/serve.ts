@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type ErrorReport, PagesortError } from "../errors.js";
+import { PagesortError } from "../errors.js";
 import type { ReviewOptions } from "../server/review/desk.js";
 import { list, type ModelFlags, number, withModelOptions } from "./options.js";
 import { type CutFlags, withCutOptions } from "./split.js";
-import { tell } from "./terminal.js";
+import { tell, tellError } from "./terminal.js";
 import { withWorkers } from "./work.js";
 
 interface Flags extends Omit<ModelFlags, "model">, CutFlags {
@@ -66,7 +66,7 @@ export function serveCommand(program: Command): void {
           review,
           roots: flags.root ?? [],
           defaults: { effort, threshold, maxPages, password, separator, sides },
-          onFault: complain,
+          onFault: tellError,
         });
         tell(`Listening on ${service.url}`);
         if (stored && service.model !== stored.hash)
@@ -77,8 +77,6 @@ export function serveCommand(program: Command): void {
       });
     });
 }
-
-const complain = ({ message, code }: ErrorReport) => tell(`${message} [${code}]`);
 
 function reviewOf(flags: Flags): ReviewOptions | undefined {
   const { inbox, out, examples, move, split, wait, model, lang, streams } = flags;
@@ -101,7 +99,7 @@ function reviewOf(flags: Flags): ReviewOptions | undefined {
     sorting: { move, split, wait },
     heap: model === false ? { lang, streams } : undefined,
     onSorted({ file, status, output, error, note }) {
-      if (error) complain(error);
+      if (error) tellError(error);
       if (status === "duplicate") tell(`${file} is a duplicate of ${output}`);
       if (note) tell(`${file} stays in the inbox: ${note}.`);
     },

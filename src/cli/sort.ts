@@ -6,7 +6,7 @@ import type { Watching } from "../model/job.js";
 import { percent } from "../study/report/wording.js";
 import { type ModelFlags, number, withModelOptions } from "./options.js";
 import { type CutFlags, withCutOptions } from "./split.js";
-import { print, tell, visible } from "./terminal.js";
+import { print, tell, tellError, visible } from "./terminal.js";
 import { setExitStatus, withEngine, withWorkers } from "./work.js";
 
 interface Flags extends ModelFlags, CutFlags {
@@ -68,14 +68,14 @@ async function run(inbox: string | undefined, out: string, flags: Flags) {
   const { findInbox } = await import("../filing/inbox.js");
   const { sortAgain } = await import("../filing/refile.js");
   const { checkBuiltIn, sortInbox } = await import("../filing/sort.js");
-  if (inbox) await findInbox(inbox, out);
+  const found = inbox && (await findInbox(inbox, out));
   return withEngine(flags, async (engine, watching: Watching) => {
     const journal = await open();
     if (flags.model === undefined) checkBuiltIn(journal, engine.stored);
     const options = { ...flags, ...watching, useClasses: flags.model !== undefined };
     if (flags.again) return report(sortAgain(journal, engine, options), flags);
     if (flags.watch) tell(`Watching ${inbox}. Ctrl-C stops.`);
-    return report(sortInbox(journal, inbox!, engine, options), flags);
+    return report(sortInbox(journal, found!, engine, options), flags);
   });
 }
 
@@ -101,7 +101,7 @@ async function report(outcomes: AsyncIterable<Outcome>, flags: Flags) {
     else done++;
     const line = flags.json ? toJson(outcome) : toText(outcome);
     if (line) await print(line);
-    if (error && !flags.json) tell(`${error.message} [${error.code}]`);
+    if (error && !flags.json) tellError(error);
     if (note && !flags.json) tell(`${shown(file)} stays in the inbox: ${note}.`);
   }
   const summary = [...counts].map(([status, count]) => `${count} ${WORDS[status]}`).join(", ");

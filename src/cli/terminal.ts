@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import type { SingleBar } from "cli-progress";
+import type { ErrorReport } from "../errors.js";
 import type { Progress } from "../model/job.js";
 import { holdsFigures } from "../study/report/report.js";
 
@@ -14,10 +15,10 @@ export function visible(lines: string | string[]): string {
   const escaped = (control: string) =>
     JSON.stringify(control)
       .slice(1, -1)
-      .replace(/\p{Cc}/u, "?");
+      .replace(/[^ -~]/, "?");
   return [lines]
     .flat()
-    .map((line) => line.replace(/\p{Cc}/gu, escaped))
+    .map((line) => line.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, escaped))
     .join("\n");
 }
 
@@ -45,6 +46,8 @@ export function tell(text: string): void {
   endProgress();
   process.stderr.write(`${visible(text)}\n`);
 }
+
+export const tellError = ({ message, code }: ErrorReport) => tell(`${message} [${code}]`);
 
 const QUIET_FOR = process.stderr.isTTY ? 300 : 3000;
 let shown: { task: string; since: number; total?: number | null; bar?: SingleBar } | undefined;

@@ -68,7 +68,7 @@ export async function writeDraft(draft: string, { path, bytes, sha256 }: Content
 }
 
 /** Renames `from`, or says that `to` is taken. */
-export async function renameIfFree(from: string, to: string): Promise<boolean> {
+async function renameIfFree(from: string, to: string): Promise<boolean> {
   try {
     await link(from, to);
   } catch (error) {

@@ -34,7 +34,7 @@ export async function findInbox(folder: string, out?: string): Promise<string> {
     const remedy = "name the folder that holds it";
     throw new PagesortError("BAD_OPTION", `the inbox ${folder} is not a folder`, { remedy });
   }
-  const top = out && below(out, inbox)?.split("/")[0];
+  const top = out && below(await realpath(out).catch(() => out), inbox)?.split("/")[0];
   if (out && ["", ...Object.values(FOLDERS)].includes(top!)) {
     const remedy = top ? "use --again to sort it again" : "choose another output folder";
     throw new PagesortError("BAD_OPTION", `${folder} is where sorted files go`, { remedy });

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { extname, isAbsolute, relative, sep } from "node:path";
+import { hashBytes } from "../model/hash.js";
 
 /** The folders that pagesort keeps for itself in the output folder. */
 export const FOLDERS = { review: "_review", failed: "_failed", split: "_originals" } as const;
@@ -20,7 +20,7 @@ export function folderOf(label: string): string {
   const safe = label.replace(UNSAFE, encoded) || "%FF";
   const name = RESERVED.test(safe) ? safe.replace(/^./, encoded) : safe;
   if (Buffer.byteLength(name) <= MAX_BYTES) return name;
-  return fitted(name, `~${createHash("sha256").update(label).digest("hex").slice(0, 16)}`);
+  return fitted(name, `~${hashBytes(label).slice(0, 16)}`);
 }
 
 /** `stem`, shortened as far as a file system needs, and then `ending`. */

@@ -18,14 +18,23 @@ export type Unshelved = Omit<Filed, "path" | "errorFile">;
 const folderFor = ({ status, label }: Unshelved) =>
   status === "filed" ? folderOf(label!) : FOLDERS[status];
 
-/** The wanted place or, if that is taken, the first numbered one beside it that is not. */
+/**
+ * The wanted place or, if that is taken, a numbered one beside it that follows a taken one. The number
+ * is found by doubling and halving, as a scanner may give every file the same name.
+ */
 export async function freePlace(journal: Journal, wanted: Place): Promise<Place> {
   const { dir, base } = posix.parse(wanted.path);
-  for (let count = 1; ; count++) {
-    const place = { ...wanted, path: posix.join(dir, numbered(base, count)) };
-    if (place.inbox === undefined && journal.uses(place.path)) continue;
-    if (!(await exists(locate(journal.out, place)))) return place;
+  const place = (count: number) => ({ ...wanted, path: posix.join(dir, numbered(base, count)) });
+  const isTaken = async (count: number) =>
+    (wanted.inbox === undefined && journal.uses(place(count).path)) ||
+    exists(locate(journal.out, place(count)));
+  let [taken, free] = [0, 1];
+  while (await isTaken(free)) [taken, free] = [free, 2 * free];
+  while (free - taken > 1) {
+    const middle = (taken + free) >> 1;
+    [taken, free] = (await isTaken(middle)) ? [middle, free] : [taken, middle];
   }
+  return place(free);
 }
 
 /** Plans to put a document in its folder, with a text file beside it if it failed. */

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PagesortError } from "../errors.js";
-import type { Watching } from "../model/job.js";
+import { stopped, type Watching } from "../model/job.js";
 import { emptyPlan, locate } from "./change.js";
 import { hashOf } from "./disk.js";
 import { findInbox } from "./inbox.js";
@@ -37,7 +37,7 @@ export async function* undo(journal: Journal, options: UndoOptions = {}): AsyncG
     throw new PagesortError("NOT_FOUND", problem, { remedy: "check the folders" });
   }
   for (const [done, { id, path }] of chosen.entries()) {
-    if (options.signal?.aborted) throw new PagesortError("ABORTED", "the work was stopped");
+    if (options.signal?.aborted) throw stopped();
     options.onProgress?.({ task: "undoing", done, total: chosen.length });
     yield await journal
       .locked((commit) => putBack(journal, id, run, inbox, commit))

@@ -1,11 +1,3 @@
-import type {
-  FastifyBaseLogger,
-  FastifyInstance,
-  RawReplyDefaultExpression,
-  RawRequestDefaultExpression,
-  RawServerDefault,
-} from "fastify";
-import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import type { PagesortError } from "../errors.js";
 import type { Filer } from "../filing/judge.js";
 import type { CutOptions } from "../filing/split.js";
@@ -13,14 +5,6 @@ import type { Result } from "../model/classify.js";
 import type { Engine } from "../model/sorter.js";
 import type { Queue } from "./queue.js";
 import type { receiving } from "./uploads.js";
-
-export type App = FastifyInstance<
-  RawServerDefault,
-  RawRequestDefaultExpression,
-  RawReplyDefaultExpression,
-  FastifyBaseLogger,
-  ZodTypeProvider
->;
 
 /** What the routes share. */
 export interface Context {

@@ -3,7 +3,8 @@ import type { PagesortError } from "../errors.js";
 import { split } from "../filing/split.js";
 import { classify } from "../model/sorter.js";
 import { explain } from "../study/explain/explain.js";
-import type { App, Context } from "./context.js";
+import type { App } from "./app.js";
+import type { Context } from "./context.js";
 import { previewJob } from "./review/looks.js";
 import { answers, Classified, Explanation, Form, Judging, Split, typed } from "./schemas.js";
 

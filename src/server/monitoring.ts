@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { z } from "zod";
 import type { Result } from "../model/classify.js";
-import type { App } from "./context.js";
+import type { App } from "./app.js";
 import type { Queue } from "./queue.js";
 
 const Health = z.object({

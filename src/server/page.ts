@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import type { App } from "./context.js";
+import type { App } from "./app.js";
 
 const FILES = {
   "/": ["index.html", "text/html"],

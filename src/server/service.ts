@@ -1,27 +1,19 @@
-import { createRequire } from "node:module";
 import type { AddressInfo } from "node:net";
-import multipart from "@fastify/multipart";
-import swagger from "@fastify/swagger";
-import fastify from "fastify";
-import {
-  jsonSchemaTransform,
-  serializerCompiler,
-  validatorCompiler,
-} from "fastify-type-provider-zod";
 import { causeOf, PagesortError } from "../errors.js";
 import type { CutOptions } from "../filing/split.js";
 import type { Executor } from "../model/job.js";
 import { judgingOf } from "../model/sorter.js";
 import { loadModel, type Stored } from "../model/stored.js";
 import { guard } from "./access.js";
+import { type App, createApp } from "./app.js";
 import { batchRoutes } from "./batches.js";
-import type { App, Context } from "./context.js";
+import type { Context } from "./context.js";
 import { documentRoutes } from "./documents.js";
-import { answerFailure } from "./failures.js";
 import { monitoringRoutes } from "./monitoring.js";
 import { pageRoutes } from "./page.js";
 import { boundedQueue } from "./queue.js";
-import { attend, openDesk, type ReviewOptions } from "./review/desk.js";
+import { attend } from "./review/attend.js";
+import { openDesk, type ReviewOptions } from "./review/desk.js";
 import { reviewRoutes } from "./review/routes.js";
 import { openRoots } from "./roots.js";
 import { receiving } from "./uploads.js";
@@ -49,7 +41,6 @@ export interface ServiceOptions {
 
 /** Uploads of the largest size that may be in memory at once. */
 const UPLOADS_HELD = 4;
-const UPLOAD_TIME = 600_000;
 
 /** Starts to listen. `close` refuses new work, and returns when the work in hand is finished. */
 export async function startService(options: ServiceOptions) {
@@ -123,36 +114,4 @@ function requestsInHand(app: App) {
     open.add(answered);
   });
   return () => Promise.all(open);
-}
-
-async function createApp(check: ReturnType<typeof guard>, onFault: Context["onFault"]) {
-  const { version, description } = createRequire(import.meta.url)("../../package.json");
-  const fail = answerFailure(onFault);
-  const app: App = fastify({
-    requestTimeout: UPLOAD_TIME,
-    frameworkErrors: fail,
-    // By the time it closes, every request that was let in has had its answer.
-    forceCloseConnections: true,
-  }).withTypeProvider();
-  app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
-  app.addHook("onRequest", check).setErrorHandler(fail);
-  app.setNotFoundHandler(({ method, url }) => {
-    throw new PagesortError("NOT_FOUND", `there is no ${method} ${url.split("?")[0]}`, {
-      remedy: "see /openapi.json",
-    });
-  });
-  await app.register(multipart);
-  await app.register(swagger, {
-    transform: jsonSchemaTransform,
-    openapi: {
-      openapi: "3.1.0",
-      info: { title: "pagesort", version, description },
-      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
-      security: [{ token: [] }, {}],
-    },
-  });
-  app.get("/openapi.json", { config: { open: true }, schema: { hide: true } }, async () =>
-    app.swagger(),
-  );
-  return app;
 }

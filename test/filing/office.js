@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PagesortError } from "../../dist/errors.js";
+import { findInbox } from "../../dist/filing/inbox.js";
 import { openJournal } from "../../dist/filing/journal.js";
 import { sortInbox } from "../../dist/filing/sort.js";
 import { undo } from "../../dist/filing/undo.js";
@@ -57,7 +58,12 @@ export function office(files = {}, { root = scratch(), out = join(root, "out") }
     out,
     journal: join(out, ".pagesort", "journal.jsonl"),
     sort: async (options = {}, engine = byPrefix()) =>
-      all(sortInbox(await openJournal(out, options), inbox, engine, { wait: 0, ...options })),
+      all(
+        sortInbox(await openJournal(out, options), await findInbox(inbox, out), engine, {
+          wait: 0,
+          ...options,
+        }),
+      ),
     undo: async (options = {}) => all(undo(await openJournal(out, options), options)),
   };
 }

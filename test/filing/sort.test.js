@@ -2,9 +2,11 @@ import * as fs from "node:fs";
 import { join, relative } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { findInbox } from "../../dist/filing/inbox.js";
 import { openJournal } from "../../dist/filing/journal.js";
 import { folderOf } from "../../dist/filing/names.js";
 import { refile, sortAgain } from "../../dist/filing/refile.js";
+import { freePlace } from "../../dist/filing/shelve.js";
 import { sortInbox } from "../../dist/filing/sort.js";
 import { scratch } from "../support/command.js";
 import { all, byPrefix, contents, office, statuses, write } from "./office.js";
@@ -117,9 +119,35 @@ describe("sorting", () => {
     fs.symlinkSync(join(out, "invoice"), join(inbox, "shortcut"));
     fs.symlinkSync(inbox, join(inbox, "loop"));
     expect(await sort({ move: true })).toEqual([]);
+    fs.symlinkSync(out, join(root, "alias"));
     for (const folder of [out, join(out, "_review")]) {
-      const sorting = all(sortInbox(await openJournal(out), folder, byPrefix()));
-      await expect(sorting).rejects.toMatchObject({ code: "BAD_OPTION" });
+      for (const name of [out, join(root, "alias")])
+        await expect(findInbox(folder, name)).rejects.toMatchObject({ code: "BAD_OPTION" });
+    }
+  });
+
+  test.runIf(process.platform === "linux")(
+    "a name that is not UTF-8 is said to be so",
+    async () => {
+      const { inbox, sort } = office({ "a.pdf": "x:1" });
+      const latin = (name) =>
+        Buffer.concat([Buffer.from(inbox), Buffer.from(`/${name}`, "latin1")]);
+      fs.mkdirSync(latin("März"));
+      for (const name of ["März/b.pdf", "reçu.pdf"]) fs.writeFileSync(latin(name), "x:2");
+      const misnamed = {
+        error: { message: expect.stringContaining("is not UTF-8; rename the file") },
+      };
+      expect(await sort({ move: true })).toMatchObject([misnamed, { status: "filed" }, misnamed]);
+      expect(fs.readdirSync(inbox)).toHaveLength(2);
+    },
+  );
+
+  test("the next number for a name is found in few steps, however many are taken", async () => {
+    for (const taken of [0, 1, 2, 5, 64, 100_000]) {
+      const uses = vi.fn((path) => Number(/\d+/.exec(path) ?? 1) <= taken);
+      const { path } = await freePlace({ out: scratch(), uses }, { path: "x/a.pdf" });
+      expect(path).toBe(taken ? `x/a (${taken + 1}).pdf` : "x/a.pdf");
+      expect(uses.mock.calls.length).toBeLessThan(40);
     }
   });
 

@@ -1,22 +1,18 @@
 import { mkdir, readdir, realpath } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { setTimeout } from "node:timers/promises";
-import { asError, type ErrorReport, isFileFault, PagesortError } from "../../errors.js";
+import { asError, type ErrorReport, PagesortError } from "../../errors.js";
 import { findInbox } from "../../filing/inbox.js";
 import { type Journal, openJournal } from "../../filing/journal.js";
 import type { Filer } from "../../filing/judge.js";
 import { below } from "../../filing/names.js";
 import type { Outcome } from "../../filing/outcome.js";
 import type { Filed } from "../../filing/records.js";
-import { checkBuiltIn, type SortOptions, sortInbox } from "../../filing/sort.js";
+import { checkBuiltIn, quietTime, type SortOptions } from "../../filing/sort.js";
 import type { CutOptions } from "../../filing/split.js";
-import { inParallel } from "../../model/job.js";
 import { type Choices, settingsFor } from "../../model/learn.js";
 import type { Settings } from "../../model/settings.js";
 import { loadModel } from "../../model/stored.js";
 import { alikeGroups } from "./groups.js";
-import { likenessJob } from "./looks.js";
-import { inOrder } from "./order.js";
 import { openShelf, type Shelf } from "./shelf.js";
 
 export interface ReviewOptions {
@@ -33,6 +29,7 @@ export interface ReviewOptions {
 /** The folders and the model that the review page works on. */
 export interface Desk {
   engine: Filer;
+  inbox?: string;
   journal: Journal;
   shelf: Shelf;
   examples: string;
@@ -52,6 +49,7 @@ export async function openDesk(
 ): Promise<Desk> {
   const { out, heap } = options;
   const first = settingsFor(heap ?? {});
+  quietTime(options.sorting);
   const inbox = options.inbox && (await findInbox(options.inbox, out));
   const journal = await openJournal(out);
   const examples = await mkdir(options.examples, { recursive: true })
@@ -76,6 +74,7 @@ export async function openDesk(
   const settings = () => engine.stored?.model.settings ?? first;
   return {
     engine,
+    inbox,
     journal,
     shelf,
     examples,
@@ -104,62 +103,4 @@ export async function present({ journal }: Desk, status: Filed["status"]): Promi
 export function readingOf({ journal, defaults, settings }: Desk, { path }: Filed) {
   const source = { name: posix.basename(path), path: join(journal.out, path) };
   return { source, password: defaults.password, settings: settings() };
-}
-
-const RETRY_AFTER = 10_000;
-const LOOK_EVERY = 500;
-const LOOKS_A_ROUND = 100;
-
-/** Sorts the inbox and groups the doubts until `signal` stops it. After a fault it starts again. */
-export async function attend(
-  desk: Desk,
-  { inbox, sorting, onSorted }: ReviewOptions,
-  signal: AbortSignal,
-  onFault: (error: PagesortError) => void,
-) {
-  const { engine, journal, groups } = desk;
-  const pause = (ms: number) => setTimeout(ms, null, { signal }).catch(() => {});
-
-  async function sort() {
-    if (!inbox) return pause(RETRY_AFTER);
-    for await (const outcome of sortInbox(journal, inbox, engine, {
-      ...desk.defaults,
-      ...sorting,
-      watch: true,
-      signal,
-    })) {
-      if (outcome.status === "error") desk.trouble = outcome.error!;
-      else if (outcome.status !== "done") desk.trouble = null;
-      onSorted(outcome);
-    }
-  }
-
-  async function group() {
-    const unseen = (await present(desk, "review")).filter(({ id }) => !groups.has(id));
-    const look = async (document: Filed) => {
-      // Doubts are the next examples, so what is cached here is not read again in training.
-      const input = { ...readingOf(desk, document), cache: true };
-      const found = await engine.executor
-        .run(likenessJob, input, { subject: document.path, signal })
-        .catch((error) => (isFileFault(error) ? null : Promise.reject(error)));
-      return { id: document.id, found };
-    };
-    const round = inOrder(unseen).flat().slice(0, LOOKS_A_ROUND);
-    for await (const { id, found } of inParallel(round, look, { width: 1 })) groups.add(id, found);
-    if (round.length === 0) await pause(LOOK_EVERY);
-  }
-
-  const persist = async (work: () => Promise<unknown>) => {
-    while (!signal.aborted) {
-      await work().catch(async (thrown) => {
-        if (signal.aborted) return;
-        const error = asError(thrown, "INTERNAL", "sorting stopped");
-        desk.trouble = error.toJSON();
-        onFault(error);
-        await pause(RETRY_AFTER);
-        desk.trouble = null;
-      });
-    }
-  };
-  await Promise.all([sort, group].map(persist));
 }
