@@ -64,9 +64,7 @@ export function classifyEach(
   const attempt = (input: Input) =>
     classify(engine, input, options).catch((error: PagesortError): Result => {
       if (!isFileFault(error)) throw error;
-      const file = nameOf(input);
-      const garbled = error.code === "NOT_FOUND" && file.includes("\ufffd");
-      return { file, error: (garbled ? misnamed(file) : error).toJSON() };
+      return { file: nameOf(input), error: error.toJSON() };
     });
   // One more than the workers, so that each finds its next file waiting.
   return inParallel(inputs, attempt, {
@@ -85,13 +83,6 @@ export async function* expand<Item extends Input>(
     else if (inBucket(input)) yield* (await import("./bucket.js")).walkBucket(input, signal);
     else yield* walk(input);
   }
-}
-
-/** Node can list such a file, but not under a name that opens it. */
-function misnamed(file: string): PagesortError {
-  return new PagesortError("UNREADABLE", `the name ${file} is not UTF-8`, {
-    remedy: "rename the file, or save the list that names it as UTF-8",
-  });
 }
 
 function nameOf(input: Input): string {

@@ -11,13 +11,21 @@ export interface Stored {
   model: Model;
   bytes: Uint8Array;
   hash: string;
+  /** Whether it stands in for a model that nobody named. Its classes are then not the user's. */
+  builtIn?: boolean;
 }
 
 export const BUILT_IN = fileURLToPath(new URL("../../assets/rvl-cdip.pagesort", import.meta.url));
 
-export async function loadModel(path = BUILT_IN): Promise<Stored> {
+export async function loadModel(named?: string): Promise<Stored> {
+  const path = named ?? BUILT_IN;
   const bytes = await readFile(path).catch((error) => Promise.reject(readError(error, path)));
-  return { model: decodeModel(bytes, path), bytes, hash: hashBytes(bytes) };
+  return {
+    model: decodeModel(bytes, path),
+    bytes,
+    hash: hashBytes(bytes),
+    builtIn: named === undefined,
+  };
 }
 
 export function storeModel(model: Model): Stored {
