@@ -60,11 +60,11 @@ export function withTrunk(
         onProgress: ({ step, steps }) => context.report?.(step, steps),
       };
       const { weights, ...run } = await trainNetwork(training);
-      context.record?.({ name: "whole network", ...run });
       // A short run can end worse than it began, and then its start is the best that was seen.
       const after = tune.keep === "best" && run.curve[run.kept]!.validation;
       const worse =
         after && after.accuracy < (await validate(training, training.validation!)).accuracy;
+      context.record?.({ name: "whole network", ...run, kept: worse ? -1 : run.kept });
       return worse ? state : { ...state, ...weights };
     },
     async score(features, state) {

@@ -38,7 +38,7 @@ export interface FitContext {
   record?(run: Run): void;
 }
 
-/** One run of the training loop. */
+/** One run of the training loop. `kept` is -1 where the network kept its start. */
 export interface Run extends Omit<Trained, "weights"> {
   /** What was trained, such as "head" or "whole network". */
   name: string;
