@@ -6,6 +6,8 @@ const SIDE = 40;
 const BYTES = 32;
 /** Bits of 256 that may differ: an angle of 7°. Forms of one template, filled differently, lie further apart. */
 const NEAR = 10;
+/** So many documents at most are filed under one pair of bytes. */
+const CROWD = 64;
 
 let planes: Float32Array | undefined;
 
@@ -44,8 +46,9 @@ const ONES = Uint8Array.from(
 
 /**
  * Gives each document a group, which it shares with its near-duplicates: those whose pages are all
- * near its own. Near fingerprints agree in at least one of their 16 pairs of bytes, so only documents
- * that do are compared.
+ * near its own. Near fingerprints agree in at least 6 of their 16 pairs of bytes, so only documents
+ * that agree in one are compared. A pair that a crowd shares comes from their template, and comparing
+ * them all would take quadratic time, so a near-duplicate is found by its rarer pairs.
  */
 export function nearDuplicates(documents: Uint8Array[][]): number[] {
   const near = (a: Uint8Array, b: Uint8Array) =>
@@ -62,7 +65,10 @@ export function nearDuplicates(documents: Uint8Array[][]): number[] {
       if (theirs.length === pages.length && pages.every((page, i) => near(page, theirs[i]!)))
         return other;
     }
-    for (const band of bands) leaders.get(band)?.push(index) ?? leaders.set(band, [index]);
+    for (const band of bands) {
+      const filed = leaders.get(band) ?? [];
+      if (filed.length < CROWD) leaders.set(band, [...filed, index]);
+    }
     return index;
   });
 }

@@ -82,8 +82,10 @@ export const fitJob: Job<Fitting, { learned: Learned; views: (View | null)[]; ru
             report({ task: `training ${name}${part ? `'s ${part}` : ""}`, done, total }),
         }),
       });
-      const embed = async (i: number) =>
-        (await stream.score(await examples.features(i), state)).embedding;
+      const embed = async (i: number) => {
+        const features = await examples.features(i);
+        return stream.embed?.(features, state) ?? (await stream.score(features, state)).embedding;
+      };
       return { state, exemplars: await fitExemplars(examples, embed, seed) };
     };
     const views: (View | null)[] = pages.map(() => null);

@@ -5,6 +5,7 @@ import { causeOf, PagesortError } from "../errors.js";
 import { decodeTensors, encodeTensors } from "../nn/safetensors.js";
 import { READING_VERSION } from "../pages/lazy-page.js";
 import type { Metrics } from "../stats/metrics.js";
+import { byClass } from "../streams/by-class.js";
 import { hashBytes } from "./hash.js";
 import type { Model } from "./model.js";
 import { Settings, streamsOf } from "./settings.js";
@@ -56,7 +57,7 @@ const Manifest = z.object({
   ),
   cascades: z.object({ fast: Cascade.nullable(), balanced: Cascade, full: Cascade }),
   summary: z.object({
-    examples: z.record(z.string(), z.number()),
+    examples: byClass(z.number()),
     crossValidation: z.custom<Metrics>((value) => typeof value === "object").nullable(),
     streamAccuracy: z.record(z.string(), z.number()),
     cautious: z.boolean(),

@@ -3,13 +3,26 @@ import { type Tensor, type Tensors, tensor } from "../nn/tensor.js";
 import { solvePositive } from "../stats/cholesky.js";
 import { seeded, shuffled } from "../stats/random.js";
 import { concatenate, normalise } from "../stats/vectors.js";
-import type { Examples } from "./stream.js";
+import type { Examples, Stream } from "./stream.js";
 
 type Rows = Tensor<Float32Array>;
 
 const RIDGE = 0.1;
 const MAX_LANDMARKS = 1280;
 const BATCH = 256;
+
+/** The learning half of a stream whose `feature` is a dense vector, which is its embedding too. */
+export function kernelHead(feature: string): Required<Pick<Stream, "fit" | "score" | "embed">> {
+  const embed = (features: Tensors) => features[feature]!.data as Float32Array;
+  return {
+    fit: (examples, { seed }) => fitHead(examples, feature, seed),
+    score: async (features, state) => ({
+      logits: await scoreHead(embed(features), state),
+      embedding: embed(features),
+    }),
+    embed,
+  };
+}
 
 /**
  * A classifier for any dense feature: kernel ridge regression on one-hot targets (Rifkin and Klautau,
@@ -131,6 +144,11 @@ const LEVELS = Float32Array.from(
   (_, code) => Math.sign(code - 7.5) * Math.abs(code - 7.5) ** 1.5,
 );
 
+/** The step of those levels for each of 1,024 shares of a row's peak: a root costs ten times as much. */
+const STEPS = Uint8Array.from({ length: 1025 }, (_, share) =>
+  Math.min(7, Math.floor(7.5 * ((share + 0.5) / 1024) ** (2 / 3))),
+);
+
 /** Landmarks are most of a model's size. Only their directions matter, and four bits keep those. */
 function pack({ data, shape }: Rows): Tensor<Uint8Array> {
   const [count, width] = shape as [number, number];
@@ -141,7 +159,7 @@ function pack({ data, shape }: Rows): Tensor<Uint8Array> {
     let peak = 1e-30;
     for (let i = 0; i < width; i++) peak = Math.max(peak, Math.abs(values[i]!));
     for (let i = 0; i < width; i++) {
-      const step = Math.round(7.5 * Math.cbrt((values[i]! / peak) ** 2) - 0.5);
+      const step = STEPS[Math.floor((1024 * Math.abs(values[i]!)) / peak)]!;
       codes[row * stride + (i >> 1)]! |= (values[i]! < 0 ? 7 - step : 8 + step) << (4 * (i & 1));
     }
   }

@@ -3,7 +3,7 @@ import { IMAGE_BACKBONES, type ImageBackboneName } from "../nn/backbones.js";
 import { tensor } from "../nn/tensor.js";
 import type { Grey, Page, Size } from "../pages/page.js";
 import { concatenate, normalise } from "../stats/vectors.js";
-import { fitHead, scoreHead } from "./head.js";
+import { kernelHead } from "./head.js";
 import { provenance } from "./provenance.js";
 import type { Family, Stream } from "./stream.js";
 
@@ -64,11 +64,7 @@ function regionStream(name: string, region: Region, chosen: Settings): Stream {
       const { pooled, middle } = await encoder.encode(await crop(page, region, input));
       return { vector: tensor(concatenate((middle ? [pooled, middle] : [pooled]).map(normalise))) };
     },
-    fit: (examples, { seed }) => fitHead(examples, "vector", seed),
-    async score({ vector }, state) {
-      const embedding = vector!.data as Float32Array;
-      return { logits: await scoreHead(embedding, state), embedding };
-    },
+    ...kernelHead("vector"),
   };
 }
 

@@ -1,7 +1,7 @@
 import { type Tensors, tensor } from "../nn/tensor.js";
 import type { Word } from "../pages/page.js";
 import { mix, seeded, shuffled } from "../stats/random.js";
-import { fromBytes, normalise, toBytes } from "../stats/vectors.js";
+import { normalise, toBytes } from "../stats/vectors.js";
 import { balancedWeights } from "./head.js";
 import type { Examples } from "./stream.js";
 
@@ -134,9 +134,16 @@ export async function fitNgrams(examples: Examples, seed: number): Promise<Tenso
 
 /** A score for each class, on the scale of `scoreHead`. */
 export function scoreNgrams(features: Tensors, state: Tensors): Float32Array {
-  const weights = fromBytes(state.weights!.data, state.weightScales!.data);
-  const row = rowOf(features, state.vocabulary!.data as Int32Array);
-  return Float32Array.from(scoresOf(row, weights, state.weights!.shape[1]!));
+  const { data: bytes, shape } = state.weights!;
+  const { columns, values, length } = rowOf(features, state.vocabulary!.data as Int32Array);
+  // A page has few of the columns, so they are read as bytes: as floats, all would take four times the room.
+  const scores = new Float64Array(shape[1]!);
+  for (let i = 0; i < length; i++) {
+    const value = values[i]! * state.weightScales!.data[columns[i]!]!;
+    const start = columns[i]! * scores.length;
+    for (let c = 0; c < scores.length; c++) scores[c]! += value * bytes[start + c]!;
+  }
+  return Float32Array.from(scores);
 }
 
 /** The buckets that most pages fill. One that a single page fills says nothing of a class. */
@@ -162,8 +169,9 @@ function rowOf({ buckets }: Tensors, vocabulary: Int32Array) {
     columnTables.set(vocabulary, table);
   }
   const { data } = buckets!;
-  const columns = new Int32Array(data.length);
-  const values = new Float32Array(data.length);
+  // Zeros follow the last entry, for loops that take four at a time.
+  const columns = new Int32Array(data.length + 3);
+  const values = new Float32Array(data.length + 3);
   let [length, i] = [0, 0];
   for (const { start, size, share } of Object.values(KINDS)) {
     const [first, from] = [length, i];
@@ -178,13 +186,27 @@ function rowOf({ buckets }: Tensors, vocabulary: Int32Array) {
 
 type Row = ReturnType<typeof rowOf>;
 
-/** Each class's score. A column's weights lie side by side, so all classes are done in one pass. */
+/**
+ * Each class's score. A column's weights lie side by side, so all classes are done in one pass, and
+ * four columns share that pass. This and `add` are most of the time that many classes take to learn.
+ */
 function scoresOf({ columns, values, length }: Row, weights: Float32Array, classes: number) {
   const scores = new Float64Array(classes);
-  for (let i = 0; i < length; i++) {
-    const value = values[i]!;
-    const start = columns[i]! * classes;
-    for (let c = 0; c < classes; c++) scores[c]! += value * weights[start + c]!;
+  for (let i = 0; i < length; i += 4) {
+    const at0 = columns[i]! * classes;
+    const at1 = columns[i + 1]! * classes;
+    const at2 = columns[i + 2]! * classes;
+    const at3 = columns[i + 3]! * classes;
+    const value0 = values[i]!;
+    const value1 = values[i + 1]!;
+    const value2 = values[i + 2]!;
+    const value3 = values[i + 3]!;
+    for (let c = 0; c < classes; c++) {
+      scores[c]! +=
+        value0 * weights[at0 + c]! +
+        value1 * weights[at1 + c]! +
+        (value2 * weights[at2 + c]! + value3 * weights[at3 + c]!);
+    }
   }
   return scores;
 }
@@ -192,9 +214,21 @@ function scoresOf({ columns, values, length }: Row, weights: Float32Array, class
 /** Adds the row to each class's weights, times that class's step. */
 function add({ columns, values, length }: Row, weights: Float32Array, steps: Float64Array) {
   const classes = steps.length;
-  for (let i = 0; i < length; i++) {
-    const value = values[i]!;
-    const start = columns[i]! * classes;
-    for (let c = 0; c < classes; c++) weights[start + c]! += steps[c]! * value;
+  for (let i = 0; i < length; i += 4) {
+    const at0 = columns[i]! * classes;
+    const at1 = columns[i + 1]! * classes;
+    const at2 = columns[i + 2]! * classes;
+    const at3 = columns[i + 3]! * classes;
+    const value0 = values[i]!;
+    const value1 = values[i + 1]!;
+    const value2 = values[i + 2]!;
+    const value3 = values[i + 3]!;
+    for (let c = 0; c < classes; c++) {
+      const step = steps[c]!;
+      weights[at0 + c]! += step * value0;
+      weights[at1 + c]! += step * value1;
+      weights[at2 + c]! += step * value2;
+      weights[at3 + c]! += step * value3;
+    }
   }
 }

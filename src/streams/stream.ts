@@ -77,6 +77,8 @@ export interface Stream {
   /** The same examples and seed give the same state. It must hold no page and no running text. */
   fit(examples: Examples, context: FitContext): Promise<Tensors>;
   score(features: Tensors, state: Tensors): Promise<Opinion>;
+  /** `score`'s embedding alone, where that costs less. Each fit asks it of many of its own pages. */
+  embed?(features: Tensors, state: Tensors): Float32Array;
 }
 
 /** Settings that all streams share. */

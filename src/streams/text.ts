@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { TEXT_BACKBONES, type TextBackboneName } from "../nn/backbones.js";
-import { tensor } from "../nn/tensor.js";
+import { type Tensors, tensor } from "../nn/tensor.js";
 import { normalise } from "../stats/vectors.js";
-import { fitHead, scoreHead } from "./head.js";
+import { kernelHead } from "./head.js";
 import { fitNgrams, hashNgrams, scoreNgrams, sketchNgrams, textOf } from "./ngrams.js";
 import { provenance } from "./provenance.js";
 import { Head, tuning } from "./regimen.js";
@@ -46,15 +46,13 @@ export const text: Family<typeof settings> = {
         });
         return { vector: tensor(normalise((await encode(words, tokens)).mean)) };
       },
-      fit: (examples, { seed }) => fitHead(examples, "vector", seed),
-      async score({ vector }, state) {
-        const embedding = vector!.data as Float32Array;
-        return { logits: await scoreHead(embedding, state), embedding };
-      },
+      ...kernelHead("vector"),
     };
     return [wording, meaning];
   },
 };
+
+const sketch = (features: Tensors) => sketchNgrams(features, 512);
 
 const wording: Stream = {
   name: "text",
@@ -65,6 +63,7 @@ const wording: Stream = {
   fit: (examples, { seed }) => fitNgrams(examples, seed),
   score: async (features, state) => ({
     logits: scoreNgrams(features, state),
-    embedding: sketchNgrams(features, 512),
+    embedding: sketch(features),
   }),
+  embed: sketch,
 };

@@ -43,6 +43,16 @@ test("the built-in model has RVL-CDIP's classes, in at most 10 MB", async () => 
   await sorter.close();
 });
 
+test("classes may have the names of an object's own workings", () => {
+  const model = decodeModel(bytes, "m");
+  const named = (value) => Object.fromEntries(["__proto__", "constructor"].map((c) => [c, value]));
+  model.summary.examples = named(5);
+  model.settings.keywords.chains = named(["total due"]);
+  const { summary, settings } = decodeModel(encodeModel(model), "m");
+  expect(JSON.stringify(summary.examples)).toBe('{"__proto__":5,"constructor":5}');
+  expect(Object.keys(settings.keywords.chains)).toEqual(["__proto__", "constructor"]);
+});
+
 test("a model survives being saved again", () => {
   const model = decodeModel(bytes, "m");
   expect(decodeModel(encodeModel(model), "m")).toEqual(model);

@@ -70,6 +70,11 @@ describe.each(streamsOf(settings).map((stream) => [stream.name, stream]))("%s", 
     expect(await to(SEEDS.length)).toBeLessThan(await to(2 * SEEDS.length));
   });
 
+  test("gives the same embedding without scoring, if it can", async () => {
+    const { embedding } = await stream.score(heldFeatures[0], state);
+    expect(stream.embed?.(heldFeatures[0], state) ?? embedding).toEqual(embedding);
+  });
+
   test("learns the same from the same seed, and says the same once saved", async () => {
     const saved = encodeTensors(state);
     expect(Buffer.compare(encodeTensors(await fit()), saved)).toBe(0);

@@ -12,11 +12,14 @@ test("a positive system is solved", () => {
   const property = fc.property(fc.integer({ min: 1, max: 23 }), fc.nat(), (size, seed) => {
     const random = seeded(seed);
     const draw = () => Array.from({ length: size }, () => random() - 0.5);
-    const [factors, wanted] = [Array.from({ length: size }, draw), draw()];
+    const factors = Array.from({ length: size }, draw);
+    const wanted = Array.from({ length: 1 + (seed % 9) }, draw);
     const rows = factors.map((a, i) => factors.map((b, j) => dot(a, b) + 0.1 * (i === j)));
-    const target = Float64Array.from(rows, (row) => dot(row, wanted));
-    solvePositive(Float64Array.from(rows.flat()), [target]);
-    expect([...target]).toEqual(wanted.map((value) => expect.closeTo(value, 8)));
+    const targets = wanted.map((answer) => Float64Array.from(rows, (row) => dot(row, answer)));
+    solvePositive(Float64Array.from(rows.flat()), targets);
+    expect(targets.flatMap((target) => [...target])).toEqual(
+      wanted.flat().map((value) => expect.closeTo(value, 8)),
+    );
   });
   fc.assert(property, { seed: 1 });
 });

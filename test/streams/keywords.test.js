@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { lazyPage } from "../../src/pages/lazy-page.js";
 import { openScan } from "../../src/pages/scan.js";
 import { argmax } from "../../src/stats/calibration.js";
-import { matches, parseChain, writeChain } from "../../src/streams/keywords/chain.js";
+import { isOn, matches, parseChain, writeChain } from "../../src/streams/keywords/chain.js";
 import { chainsOf, findChains, keywords } from "../../src/streams/keywords/index.js";
 import { lexicon, tolerance } from "../../src/streams/keywords/lexicon.js";
 import { unpackTokens } from "../../src/streams/keywords/tokens.js";
@@ -187,4 +187,24 @@ describe("a user's chains", () => {
   ])("%j is refused", (chain) =>
     expect(() => streamWith({ chains: { invoice: [chain] } })).toThrow(),
   );
+});
+
+test("a chain is on a page just when it has a match there", async () => {
+  const word = fc.constantFrom("aa", "bb", "cc");
+  const lines = fc.array(fc.array(word, { minLength: 1, maxLength: 4 }), {
+    minLength: 1,
+    maxLength: 4,
+  });
+  const link = fc.record({
+    relation: fc.constantFrom("same-line", "before", "above"),
+    between: fc.nat(3),
+  });
+  const steps = fc.array(fc.tuple(link, word), { maxLength: 3 });
+  const check = async (text, first, rest) => {
+    const chain = parseChain([first, ...rest.flat()]);
+    const features = await extract(text.map((words) => words.join(" ")).join("\n"));
+    const indexed = lexicon(chain.words)(unpackTokens(features));
+    expect(isOn(indexed, chain)).toBe(matches(chain, indexed).length > 0);
+  };
+  await fc.assert(fc.asyncProperty(lines, word, steps, check), { seed: 1, numRuns: 300 });
 });

@@ -113,9 +113,21 @@ export function holds(link: Link, page: Tokens, a: number, b: number): boolean {
   );
 }
 
-export function isOn(page: Indexed, chain: Chain): boolean {
-  if (!page.places.has(chain.words[0]!)) return false;
-  return chain.links.length === 0 || matches(chain, page).length > 0;
+/** Whether `matches` would find any. It stops at the first, as training asks millions of times. */
+export function isOn(page: Indexed, { words, links }: Chain): boolean {
+  let ends = page.places.get(words[0]!);
+  for (let i = 0; ends && i < links.length; i++) {
+    const [starts, next] = [ends, page.places.get(words[i + 1]!)];
+    if (!next) return false;
+    ends = undefined;
+    for (const token of next) {
+      if (!starts.some((start) => holds(links[i]!, page, start, token))) continue;
+      if (i === links.length - 1) return true;
+      ends ??= [];
+      ends.push(token);
+    }
+  }
+  return ends !== undefined;
 }
 
 /** For each token at which the chain can end, one way there: a token for each of its words. */

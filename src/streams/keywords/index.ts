@@ -3,6 +3,7 @@ import { PagesortError } from "../../errors.js";
 import { type Tensors, tensor } from "../../nn/tensor.js";
 import type { Box } from "../../pages/page.js";
 import { normalise } from "../../stats/vectors.js";
+import { byClass } from "../by-class.js";
 import { fitHead, scoreHead } from "../head.js";
 import type { Examples, Family, FitContext, Opinion } from "../stream.js";
 import { type Chain, isOn, matches, parseChain, writtenChain } from "./chain.js";
@@ -19,15 +20,12 @@ const settings = z.strictObject({
   /** How many chains are learned for a class at most. With 0, a model holds only the user's. */
   count: z.int().min(0).max(100).default(24),
   /** The user's own chains, by class. A class's one chain of text needs no list around it. */
-  chains: z
-    .record(
-      z.string(),
-      z.preprocess(
-        (given) => (typeof given === "string" ? [given] : given),
-        z.array(writtenChain).max(1000),
-      ),
-    )
-    .default({}),
+  chains: byClass(
+    z.preprocess(
+      (given) => (typeof given === "string" ? [given] : given),
+      z.array(writtenChain).max(1000),
+    ),
+  ).default({}),
 });
 
 type Settings = z.output<typeof settings>;
@@ -39,15 +37,17 @@ export interface ClassChain extends Chain {
   recall: number;
 }
 
-const opened = new WeakMap<Tensors, { chains: ClassChain[]; index: ReturnType<typeof lexicon> }>();
+function read(state: Tensors) {
+  const chains: ClassChain[] = JSON.parse(
+    new TextDecoder().decode(state.chains!.data as Uint8Array),
+  );
+  return { chains, index: lexicon(chains.flatMap(({ words }) => words)), hits: finder(chains) };
+}
+
+const opened = new WeakMap<Tensors, ReturnType<typeof read>>();
 
 function open(state: Tensors) {
-  if (!opened.has(state)) {
-    const chains: ClassChain[] = JSON.parse(
-      new TextDecoder().decode(state.chains!.data as Uint8Array),
-    );
-    opened.set(state, { chains, index: lexicon(chains.flatMap(({ words }) => words)) });
-  }
+  if (!opened.has(state)) opened.set(state, read(state));
   return opened.get(state)!;
 }
 
@@ -64,11 +64,21 @@ export function findChains(features: Tensors, state: Tensors): (ClassChain & { b
   });
 }
 
-/** A 1 for each chain that is on the page, then a 1 that keeps the vector from being empty. */
-function hits(chains: Chain[], page: Indexed): Float32Array {
-  const found = new Float32Array(chains.length + 1).fill(1);
-  for (let k = 0; k < chains.length; k++) found[k] = Number(isOn(page, chains[k]!));
-  return found;
+/**
+ * Gives a 1 for each chain that is on a page, then a 1 that keeps the vector from being empty. Only
+ * chains that start with one of the page's words are tried, so more classes add little time.
+ */
+function finder(chains: Chain[]): (page: Indexed) => Float32Array {
+  const starting = new Map<string, number[]>();
+  for (const [k, { words }] of chains.entries())
+    starting.get(words[0]!)?.push(k) ?? starting.set(words[0]!, [k]);
+  return (page) => {
+    const found = new Float32Array(chains.length + 1).fill(1, -1);
+    for (const word of page.places.keys()) {
+      for (const k of starting.get(word) ?? []) found[k] = Number(isOn(page, chains[k]!));
+    }
+    return found;
+  };
 }
 
 function usersChains(written: Settings["chains"], classes: string[]) {
@@ -91,13 +101,12 @@ async function fit(examples: Examples, { seed, classes }: FitContext, chosen: Se
     extra: given.flatMap(({ words }) => words),
   });
   const chains = [...given, ...learned.map((chain) => ({ ...chain, origin: "learned" }))];
-  const rows = pages.map((page) => hits(chains, page));
+  const rows = pages.map(finder(chains));
+  const members = classes.map((): number[] => []);
+  for (const [i, { label }] of pages.entries()) members[label]!.push(i);
   const described = chains.map((chain, k) => ({
     ...chain,
-    recall: pages.reduce(
-      (sum, page, i) => sum + (page.label === chain.label ? page.share * rows[i]![k]! : 0),
-      0,
-    ),
+    recall: members[chain.label]!.reduce((sum, i) => sum + pages[i]!.share * rows[i]![k]!, 0),
   }));
   const found: Examples = {
     classes: examples.classes,
@@ -112,12 +121,16 @@ async function fit(examples: Examples, { seed, classes }: FitContext, chosen: Se
   };
 }
 
+function hitsOn(features: Tensors, state: Tensors): Float32Array {
+  const { index, hits } = open(state);
+  return hits(index(unpackTokens(features)));
+}
+
 async function score(features: Tensors, state: Tensors): Promise<Opinion> {
-  const { chains, index } = open(state);
-  const found = hits(chains, index(unpackTokens(features)));
+  const found = hitsOn(features, state);
   const logits = await scoreHead(found, state);
   // A user's chain counts even if no example had it, and for more than all that was learned.
-  const vouched = chains.filter(({ origin }, k) => origin === "user" && found[k]);
+  const vouched = chainsOf(state).filter(({ origin }, k) => origin === "user" && found[k]);
   for (const label of new Set(vouched.map((chain) => chain.label))) logits[label]! += USER_WEIGHT;
   return { logits, embedding: normalise(found) };
 }
@@ -134,6 +147,7 @@ export const keywords: Family<typeof settings> = {
       extract: async (page) => packTokens(await page.words()),
       fit: (examples, context) => fit(examples, context, chosen),
       score,
+      embed: (features, state) => normalise(hitsOn(features, state)),
     },
   ],
 };

@@ -3,7 +3,7 @@ import { type Tensors, tensor } from "../../nn/tensor.js";
 import { CLASSIFIERS, OUTSIDERS } from "../../stats/depth/classifiers.js";
 import { DEPTHS } from "../../stats/depth/depth.js";
 import { SUMMARIES } from "../../stats/spatial/summaries.js";
-import { fitHead, scoreHead } from "../head.js";
+import { kernelHead } from "../head.js";
 import type { Family, Stream } from "../stream.js";
 import { curveClassifier, curvesOf, fitCurves } from "./curves.js";
 import { histograms } from "./histograms.js";
@@ -30,6 +30,7 @@ export type LayoutSettings = z.output<typeof settings>;
 function layoutStream(chosen: LayoutSettings): Stream {
   const { points, function: feature, classifier } = chosen;
   const onCurves = classifier === "kernel" ? null : { ...chosen, classifier };
+  const head = kernelHead(feature);
   const classifiers = new WeakMap<Tensors, ReturnType<typeof curveClassifier>>();
   return {
     name: "layout",
@@ -42,15 +43,16 @@ function layoutStream(chosen: LayoutSettings): Stream {
       const boxes = await (points === "ink" ? page.boxes() : page.words());
       return { histograms: tensor(histograms(phrasesOf(boxes, size))), ...curvesOf(boxes) };
     },
-    fit: async (examples, { seed }) => ({
+    fit: async (examples, context) => ({
       ...(await (onCurves
-        ? fitCurves(examples, feature, { ...onCurves, seed })
-        : fitHead(examples, feature, seed))),
-      ...(await sampleCurves(examples, seed)),
+        ? fitCurves(examples, feature, { ...onCurves, seed: context.seed })
+        : head.fit(examples, context))),
+      ...(await sampleCurves(examples, context.seed)),
     }),
+    embed: head.embed,
     async score(features, state) {
-      const embedding = features[feature]!.data as Float32Array;
-      if (!onCurves) return { logits: await scoreHead(embedding, state), embedding };
+      if (!onCurves) return head.score(features, state);
+      const embedding = head.embed(features, state);
       if (!classifiers.has(state)) classifiers.set(state, curveClassifier(state, onCurves));
       const shares = classifiers.get(state)!(embedding);
       return { logits: Float32Array.from(shares, (share) => Math.log(share + 0.01)), embedding };

@@ -9,7 +9,7 @@ import { GLANCE, type Grey } from "../../pages/page.js";
 import { framed, resample } from "../../pages/resample.js";
 import { argmax, softmax } from "../../stats/calibration.js";
 import { concatenate, normalise } from "../../stats/vectors.js";
-import { fitHead, scoreHead } from "../head.js";
+import { kernelHead } from "../head.js";
 import type { Stream } from "../stream.js";
 
 export const WEIGHTS = {
@@ -63,9 +63,5 @@ export const pretrainedStream: Stream = {
     const { pooled, cells } = await lookUpright(glance);
     return { vector: tensor(concatenate([pooled.map(Math.sqrt), cells].map(normalise))) };
   },
-  fit: (examples, { seed }) => fitHead(examples, "vector", seed),
-  async score({ vector }, state) {
-    const embedding = vector!.data as Float32Array;
-    return { logits: await scoreHead(embedding, state), embedding };
-  },
+  ...kernelHead("vector"),
 };
