@@ -1,5 +1,5 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { type ErrorCode, PagesortError, readError } from "../errors.js";
 import type { Source } from "../pages/scan.js";
 import { speller } from "./spelling.js";
@@ -80,5 +80,24 @@ async function readFolders(root: string): Promise<Dataset> {
       dataset.skipped.push({ file: folder, reason: `${folder} ${reason}` });
     }
   }
+  checkUnsplit(root, dataset.documents);
   return dataset;
+}
+
+/** A data set's own parts, each with class folders, would be learned as the classes "train" and "test". */
+function checkUnsplit(root: string, documents: Labelled[]) {
+  const inPart = (name: RegExp) =>
+    documents.find(
+      ({ source, label }) => name.test(label) && dirname(source.name) !== join(root, label),
+    )?.label;
+  const [train, other] = [inPart(/^train(ing)?$/i), inPart(/^(test(ing)?|val(id|idation)?|dev)$/i)];
+  const isPart = ({ label }: Labelled) => label === train || label === other;
+  if (!train || !other || 2 * documents.filter(isPart).length <= documents.length) return;
+  throw new PagesortError(
+    "BAD_DATA",
+    `${root} holds the parts ${train} and ${other}, not classes`,
+    {
+      remedy: `name one of them, such as ${join(root, train)}`,
+    },
+  );
 }

@@ -170,3 +170,10 @@ test("an RVL-CDIP label file finds its images, and names its classes", async () 
     ],
   );
 });
+
+test("a data set's parts are not taken for classes, but classes of those names are", async () => {
+  const split = tree(empty("Train/a/1", "Train/b/2", "test/a/3", "README.md"));
+  await expect(readDataset(split)).rejects.toThrow(`such as ${join(split, "Train")}`);
+  expect(await labelled(split, "Train")).toHaveLength(2);
+  expect(await labelled(tree(empty("train/1", "test/2")))).toHaveLength(2);
+});
