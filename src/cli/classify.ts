@@ -4,6 +4,7 @@ import { type Command, Option } from "commander";
 import { PagesortError, readError } from "../errors.js";
 import { stopped, type Watching } from "../model/job.js";
 import type { Engine } from "../model/sorter.js";
+import { counted } from "../study/report/wording.js";
 import { type ModelFlags, withModelOptions } from "./options.js";
 import { print, tell } from "./terminal.js";
 import { setExitStatus, withEngine } from "./work.js";
@@ -22,9 +23,9 @@ export function classifyCommand(program: Command): void {
     .description("tell what kind of document each file is")
     .argument("[paths...]", "files, folders to walk, and s3://bucket/prefix")
     .option("--json", "one line of JSON a file")
-    .addOption(new Option("--csv", "a table for a spreadsheet").conflicts(["json", "resume"]))
+    .addOption(new Option("--csv", "a table for a spreadsheet").conflicts("json"))
     .option("--per-page", "label every page as well")
-    .option("-o, --output <file>", "write results to a new file, as JSON lines unless --csv")
+    .option("-o, --output <file>", "write results to a new file: CSV for a .csv, else JSON lines")
     .option("--resume", "go on with the run whose results are in --output")
     .option("--files-from <file>", "take paths from a file, one a line; - for standard input")
     .option("--unordered", "give each result when it is ready, not in input order");
@@ -44,14 +45,15 @@ async function run(paths: string[], flags: Flags, engine: Engine, watching: Requ
   const { output, resume = false, filesFrom, perPage } = flags;
   const { signal, onProgress } = watching;
   const csv = flags.csv || (!flags.json && /\.csv$/i.test(output ?? ""));
-  if (csv && resume) throw new PagesortError("BAD_OPTION", "--resume needs JSON lines, not CSV");
   const { model, hash } = engine.stored;
   const kind = csv ? "csv" : flags.json || output ? "json" : "text";
-  const format = FORMATS[kind](model.classes, perPage);
-  const file = output ? await openResults(output, resume ? hash : null) : undefined;
+  const format = FORMATS[kind]({ classes: model.classes, model: hash, perPage });
+  const file = output ? await openResults(output, resume ? hash : null, format.header) : undefined;
   const write = file?.write ?? print;
-  // Without the mark, Excel reads a CSV file in a legacy code page.
-  let header = format.header && (file ? `\ufeff${format.header}` : format.header);
+  let header = !file && format.header;
+  const counts = { done: 0, failed: 0, ...file?.earlier };
+  const earlier = counts.done + counts.failed;
+  if (earlier > 0) tell(`Going on after the ${counted(earlier, "file")} in ${output}.`);
 
   async function* inputs() {
     for await (const path of expand(paths, signal)) if (!file?.settles(path)) yield path;
@@ -77,30 +79,30 @@ async function run(paths: string[], flags: Flags, engine: Engine, watching: Requ
   // The work meets the same faults, and reports them.
   const counting = filesFrom ? null : count().catch(() => {});
 
-  const counts = { done: 0, failed: 0 };
   try {
     for await (const result of classifyEach(engine, inputs(), { ...flags, ...watching })) {
       if (header) await write(header);
-      header = undefined;
+      header = false;
       counts["error" in result ? "failed" : "done"]++;
       const line = format.line(result);
       if ("error" in result && (file || !line)) {
         tell(`${result.error.message} [${result.error.code}]`);
       }
       if (line) await write(line);
-      onProgress({ task: "classifying", done: counts.done + counts.failed, total });
+      onProgress({ task: "classifying", done: counts.done + counts.failed - earlier, total });
     }
   } finally {
     finished.abort();
     await Promise.all([counting, file?.close()]);
+    if (file && signal.aborted) tell("To go on, run the same command with --resume.");
   }
   if (signal.aborted) throw stopped();
-  const done = counts.done + (file?.earlier.done ?? 0);
-  const failed = counts.failed + (file?.earlier.failed ?? 0);
+  const { done, failed } = counts;
   if (done + failed === 0) {
     const places = [...paths, filesFrom === "-" ? "standard input" : (filesFrom ?? [])].flat();
     throw new PagesortError("NOT_FOUND", `there are no files in ${places.join(", ")}`);
   }
+  if (file) tell(`${output} has ${counted(done, "result")} and ${counted(failed, "error")}.`);
   setExitStatus(done, failed);
 }
 

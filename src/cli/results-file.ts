@@ -1,19 +1,18 @@
 import { createHash, randomBytes } from "node:crypto";
-import { createReadStream, createWriteStream } from "node:fs";
+import { createWriteStream } from "node:fs";
 import { chmod, mkdir, open, realpath, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
 import { asError, PagesortError } from "../errors.js";
-import type { Result } from "../model/classify.js";
 import { inBucket } from "../model/walk.js";
 import { writeWhole } from "../nn/cache.js";
+import { settledIn } from "./earlier-results.js";
 
 /**
  * Opens the file that results go to. One that holds anything is left alone, unless `resumed` gives
- * the hash of the model whose run goes on.
+ * the hash of the model whose run goes on. A `header` makes it a CSV file.
  */
-export async function openResults(path: string, resumed: string | null) {
+export async function openResults(path: string, resumed: string | null, header?: string) {
   const unwritable = (error: unknown) =>
     Promise.reject(asError(error, "WRITE_FAILED", `${path} cannot be written`));
   if (inBucket(path)) throw new PagesortError("BAD_OPTION", "--output must be a local file");
@@ -21,16 +20,23 @@ export async function openResults(path: string, resumed: string | null) {
   const earlier = { done: 0, failed: 0 };
   const settled = pathSet();
   settled.add(path);
+  // Without the mark, Excel reads a CSV file in a legacy code page.
+  let opening = header ? `\ufeff${header}\n` : "";
+  const next = (line: string) => {
+    const text = `${opening}${line}\n`;
+    opening = "";
+    return text;
+  };
   if (info?.isFile() && info.size > 0) {
     if (!resumed) {
       const remedy = "pass --resume to go on with it, or remove it";
       throw new PagesortError("WRITE_FAILED", `${path} already exists`, { remedy });
     }
     const kept = async function* () {
-      for await (const { line, result } of settledIn(path, resumed)) {
-        settled.add(result.file);
-        earlier["error" in result ? "failed" : "done"]++;
-        yield `${line}\n`;
+      for await (const { line, file, error } of settledIn(path, resumed, header)) {
+        settled.add(file);
+        earlier[error ? "failed" : "done"]++;
+        yield next(line);
       }
     };
     await writeWhole(await realpath(path), async (draft) => {
@@ -44,45 +50,9 @@ export async function openResults(path: string, resumed: string | null) {
     earlier,
     /** Whether this is the results' own file, or has its result in it from an earlier run. */
     settles: settled.finish(),
-    write: (line: string) => file.appendFile(`${line}\n`).catch(unwritable),
+    write: (line: string) => file.appendFile(next(line)).catch(unwritable),
     close: () => file.close().catch(unwritable),
   };
-}
-
-/** An earlier run's results, without a half-written last line or errors that another try may mend. */
-async function* settledIn(path: string, model: string) {
-  const refuse = (problem: string) =>
-    new PagesortError("BAD_OPTION", `${path} ${problem}`, { remedy: "give another file to -o" });
-  let number = 0;
-  let torn = 0;
-  for await (const written of createInterface({ input: createReadStream(path) })) {
-    number++;
-    // After a power cut, a file may end in zeros.
-    const line = written.trim().replace(/(?<!\0)\0+$/, "");
-    if (line === "") continue;
-    if (torn) throw refuse(`is damaged in line ${torn}`);
-    const result = parse(line);
-    if (result === undefined && line.startsWith('{"file":"'.slice(0, line.length))) torn = number;
-    else if (!isResult(result)) {
-      throw refuse(`has no result of classify, as JSON in UTF-8, in line ${number}`);
-    } else if ("error" in result) {
-      if (!result.error.retryable) yield { line, result };
-    } else if (result.model === model) yield { line, result };
-    else throw refuse("was made with another model");
-  }
-}
-
-function parse(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
-
-function isResult(value: unknown): value is Result {
-  const { file, scores, error } = Object(value);
-  return typeof file === "string" && Boolean(error === undefined ? scores : error?.code);
 }
 
 /**

@@ -1,6 +1,7 @@
 import { stringify } from "csv-stringify/sync";
 import { bestGuess, type Result } from "../model/classify.js";
-import { percent, printable } from "./terminal.js";
+import { percent } from "../study/report/wording.js";
+import { visible } from "./terminal.js";
 
 /** How `classify` writes its results. */
 export interface Format {
@@ -13,10 +14,18 @@ export interface Format {
 const row = (cells: unknown[]) =>
   stringify([cells], { escape_formulas: true, eof: false, quoted_match: /[;\t\r]|^\s/ });
 
+/** What a format needs to know of the run. */
+interface Run {
+  classes: string[];
+  /** The model's hash. */
+  model: string;
+  perPage?: boolean;
+}
+
 export const FORMATS = {
   json: (): Format => ({ line: (result) => JSON.stringify(result) }),
 
-  csv: (_: string[], perPage = false): Format => ({
+  csv: ({ model, perPage }: Run): Format => ({
     header: row([
       "file",
       "label",
@@ -27,11 +36,12 @@ export const FORMATS = {
       "sha256",
       "error",
       ...(perPage ? ["pages"] : []),
+      "model",
     ]),
     line(result) {
       if ("error" in result) {
         const error = `${result.error.code}: ${result.error.message}`;
-        return row([result.file, "", "", "", "", "", "", error, ...(perPage ? [""] : [])]);
+        return row([result.file, "", "", "", "", "", "", error, ...(perPage ? [""] : []), model]);
       }
       const { file, label, reason, confidence, pageCount, sha256 } = result;
       const pages = perPage
@@ -47,17 +57,15 @@ export const FORMATS = {
         sha256,
         "",
         ...pages,
+        model,
       ]);
     },
   }),
 
-  text: (classes: string[], perPage = false): Format => {
+  text: ({ classes, perPage }: Run): Format => {
     const width = Math.max(...classes.map((name) => name.length));
     const columns = (label: string | null, confidence: string, rest: string) =>
-      printable(`${(label ?? "?").padEnd(width)} ${confidence.padStart(4)}  ${rest}`).replaceAll(
-        "\n",
-        "\\n",
-      );
+      `${(label ?? "?").padEnd(width)} ${confidence.padStart(4)}  ${rest}`;
     return {
       line(result) {
         if ("error" in result) return null;
@@ -67,7 +75,7 @@ export const FORMATS = {
         for (const page of perPage ? pages : []) {
           lines.push(columns(page.label, percent(page.confidence, 0), `  page ${page.page}`));
         }
-        return lines.join("\n");
+        return visible(lines);
       },
     };
   },

@@ -4,9 +4,10 @@ import type { Command } from "commander";
 import { asError } from "../errors.js";
 import type { Model } from "../model/model.js";
 import { type Metrics, mistakesOf } from "../stats/metrics.js";
+import { counted, percent } from "../study/report/wording.js";
 import { type TrainingFlags, withTrainingOptions } from "./options.js";
 import { DATA } from "./report.js";
-import { counted, percent, print, printable } from "./terminal.js";
+import { print, visible } from "./terminal.js";
 import { tellSkipped, withWorkers } from "./work.js";
 
 type Flags = TrainingFlags & { output: string; json?: boolean };
@@ -36,7 +37,7 @@ export function trainCommand(program: Command): void {
         skipped,
       };
       await print(
-        flags.json ? JSON.stringify(facts) : printable(describe(stored.model, flags.output)),
+        flags.json ? JSON.stringify(facts) : visible(describe(stored.model, flags.output)),
       );
     }),
   );
@@ -59,7 +60,7 @@ const MEASURED: Record<string, string> = {
   validation: "Accuracy on the validation set",
 };
 
-function describe({ classes, summary, cascades }: Model, path: string): string {
+function describe({ classes, summary, cascades }: Model, path: string): string[] {
   const { examples, crossValidation: measured, cautious, heldOut, leftOut } = summary;
   const total = Object.values(examples).reduce((sum, count) => sum + count);
   const lines = [
@@ -77,12 +78,7 @@ function describe({ classes, summary, cascades }: Model, path: string): string {
       `${threshold}: about ${percent(1 - measured.coverage, 0)} of documents will need review${right}.`,
     );
   } else {
-    lines.push(
-      heldOut === "none"
-        ? "Accuracy cannot be measured, as the networks had been trained on these examples; pass --val."
-        : "There are too few examples to measure accuracy; five of each class is a good start.",
-      `${threshold}.`,
-    );
+    lines.push(whyUnmeasured(heldOut, total / classes.length), `${threshold}.`);
   }
   if (cautious)
     lines.push(
@@ -92,7 +88,17 @@ function describe({ classes, summary, cascades }: Model, path: string): string {
     lines.push(`Left out, as already trained on these examples: ${leftOut.join(", ")}.`);
   const lone = classes.filter((name) => examples[name] === 1);
   if (lone.length > 0) lines.push(`Not measured, with one example each: ${lone.join(", ")}.`);
-  return lines.join("\n");
+  return lines;
+}
+
+function whyUnmeasured(heldOut: Model["summary"]["heldOut"], examplesAClass: number): string {
+  if (heldOut === "none")
+    return "Accuracy cannot be measured, as the networks had been trained on these examples; pass --val.";
+  if (heldOut === "validation")
+    return "The validation set is too small to measure accuracy; give it five of each class, and ten in all.";
+  return examplesAClass < 5
+    ? "There are too few examples to measure accuracy; five of each class is a good start."
+    : "Too few examples could be held out to measure accuracy; add more, or pass --val.";
 }
 
 /** The five most frequent mistakes. */

@@ -84,7 +84,6 @@ test.runIf(process.platform === "linux")("a name that is not UTF-8 is said to be
 test.each([
   [[], "no file or folder was named"],
   [["a.png", "--resume"], "--resume needs --output"],
-  [["a.png", "--resume", "-o", "r.csv"], "needs JSON lines"],
   [["a.png", "--threshold", "7"], "threshold"],
   [["a.png", "-m", "a.png"], "[BAD_MODEL]"],
   [["a.png", "-o", "a.png"], "a.png already exists"],
@@ -115,19 +114,43 @@ test("takes a list as Windows writes it, and writes a table for Excel", async ()
 test("names and labels stay text in a spreadsheet and on a terminal", () => {
   const result = (name) => ({ file: name, label: name, confidence: 1, scores: { [name]: 1 } });
   for (const name of ["=A1", "+1", "-1", "@SUM(1)", "\t=1", "\r=1"]) {
-    const [[file, label, , , guess]] = parse(FORMATS.csv([]).line(result(name)));
+    const [[file, label, , , guess]] = parse(FORMATS.csv({ model: "m" }).line(result(name)));
     expect([file, label, guess]).toEqual(Array(3).fill(`'${name}`));
   }
-  expect(FORMATS.text(["a"]).line(result("\x1b[2J\nmemo\x9b"))).not.toMatch(/\p{Cc}/u);
+  expect(FORMATS.text({ classes: ["a"] }).line(result("\x1b[2J\nmemo\x9b"))).not.toMatch(/\p{Cc}/u);
+});
+
+test("a line break in a name forges no line, in a result or in an error", async () => {
+  copy("x\nletter  99%  forged.png");
+  const { stdout, stderr } = await classify(["x\nletter  99%  forged.png", "gone\nletter  99%  b"]);
+  for (const output of [stdout, stderr]) expect(output).toMatch(/^[^\n]*\\nletter {2}99%.*\n$/);
 });
 
 describe("a long run", () => {
+  test("goes on in a CSV file too", async () => {
+    const names = ["a.png", "empty.png", "locked.pdf", "-1,\n2.png", "b.png"];
+    copy(names[3]);
+    await classify(["-o", "r.csv", "--", ...names.slice(0, 4)]);
+    writeFileSync(at("r.csv"), "b.png,invoice,,0.9", { flag: "a" });
+    const again = ["-o", "r.csv", "--resume", "--password=sesame", "--", ...names];
+    const { status, stderr } = await classify(again);
+    expect(parse(text("r.csv"), { bom: true, columns: true })).toMatchObject([
+      { file: "a.png", error: "" },
+      { file: "empty.png", error: expect.stringMatching(/^EMPTY/) },
+      { file: "'-1,\n2.png", error: "" },
+      { file: "locked.pdf", error: "" },
+      { file: "b.png", error: "", pageCount: "1" },
+    ]);
+    expect(stderr).toBe("Going on after the 3 files in r.csv.\nr.csv has 4 results and 1 error.\n");
+    expect(status).toBe(1);
+  });
+
   test("stops on Ctrl-C, and goes on without doing a file twice", async () => {
     const run = start(["a.png", "empty.png", "locked.pdf", "hang.png", "b.png", "-o", "r.jsonl"]);
     await until(() => linesOf("r.jsonl").length === 3);
     process.kill(-run.child.pid, "SIGINT");
     expect(await run.ended).toBe(130);
-    expect(run.stderr).toMatch(/Stopped.\n$/);
+    expect(run.stderr).toMatch(/with --resume.\nStopped.\n$/);
 
     writeFileSync(at("r.jsonl"), '{"file":"b.png","lab', { flag: "a" });
     const again = [at("a.png"), "empty.png", "locked.pdf", "b.png", "r.jsonl"];
@@ -208,6 +231,49 @@ describe("earlier results", () => {
     [`{"file":"a\n${whole}`, "damaged in line 1"],
     ['{"file":"a.pdf","documents":[]}', "no result of classify"],
     ["Dear Sir,", "no result of classify"],
+  ])("%j are refused, and left as they were", async (content, cause) => {
+    await expect(resume(content)).rejects.toThrow(cause);
+    expect(text("earlier")).toBe(content);
+  });
+});
+
+describe("earlier results in CSV", () => {
+  const model = "ab".repeat(32);
+  const { header, line } = FORMATS.csv({ model });
+  const row = (file) => `${line({ file, label: "é", confidence: 1, scores: { é: 1 } })}\n`;
+  const names = ['say "a",\r\nb', "=c"];
+  const whole = `\ufeff${header}\n${names.map(row).join("")}`;
+  async function resume(content) {
+    writeFileSync(at("earlier"), content);
+    const file = await openResults(at("earlier"), model, header);
+    await file.close();
+    return file;
+  }
+
+  test("cut off at any byte keep just their whole rows, with or without zeros behind", async () => {
+    const bytes = Buffer.from(whole);
+    for (let length = 3; length <= bytes.length; length++) {
+      const cut = Buffer.concat([bytes.subarray(0, length), Buffer.alloc(4 * (length % 2))]);
+      const kept = names.slice(0, cut.toString().split(model).length - 1);
+      expect(names.filter((await resume(cut)).settles)).toEqual(kept);
+      expect(text("earlier")).toBe(kept.length ? `\ufeff${header}\n${kept.map(row).join("")}` : "");
+    }
+  });
+
+  test("may have Windows' line ends, empty rows and no byte order mark", async () => {
+    const { earlier } = await resume(
+      `${header}\n\n${row("a")}\n${row("b")}`.replaceAll("\n", "\r\n"),
+    );
+    expect(earlier).toEqual({ done: 2, failed: 0 });
+    expect(text("earlier")).toBe(`\ufeff${header}\n${row("a")}${row("b")}`);
+  });
+
+  test.each([
+    [whole.replaceAll(model, "0".repeat(64)), "another model"],
+    [whole.replaceAll(",", ";"), "does not start with the columns"],
+    [`${header}\na,b\n${row("c")}`, "damaged in line 2"],
+    [`${header}\na"b\n${row("c")}`, "damaged in line 2"],
+    ["path,label\na.png,letter\n", "does not start with the columns"],
   ])("%j are refused, and left as they were", async (content, cause) => {
     await expect(resume(content)).rejects.toThrow(cause);
     expect(text("earlier")).toBe(content);
