@@ -6,7 +6,7 @@ import { stopped, type Watching } from "../model/job.js";
 import type { Engine } from "../model/sorter.js";
 import { counted } from "../study/report/wording.js";
 import { type ModelFlags, withModelOptions } from "./options.js";
-import { print, tell } from "./terminal.js";
+import { print, tell, tellError } from "./terminal.js";
 import { setExitStatus, withEngine } from "./work.js";
 
 interface Flags extends ModelFlags {
@@ -86,7 +86,7 @@ async function run(paths: string[], flags: Flags, engine: Engine, watching: Requ
       counts["error" in result ? "failed" : "done"]++;
       const line = format.line(result);
       if ("error" in result && (file || !line)) {
-        tell(`${result.error.message} [${result.error.code}]`);
+        tellError(result.error);
       }
       if (line) await write(line);
       onProgress({ task: "classifying", done: counts.done + counts.failed - earlier, total });

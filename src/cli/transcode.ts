@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { TranscodeOptions } from "../filing/transcode.js";
 import { number, type WorkFlags, withLocalOptions } from "./options.js";
-import { print, tell, visible } from "./terminal.js";
+import { print, tellError, visible } from "./terminal.js";
 import { setExitStatus, withWorkers } from "./work.js";
 
 type Flags = WorkFlags & TranscodeOptions & { output: string; json?: boolean };
@@ -33,7 +33,7 @@ export function transcodeCommand(program: Command): void {
       for await (const result of transcode(paths, flags.output, executor, options)) {
         counts["error" in result ? "failed" : "done"]++;
         if (flags.json) await print(JSON.stringify(result));
-        else if ("error" in result) tell(`${result.error.message} [${result.error.code}]`);
+        else if ("error" in result) tellError(result.error);
         else for (const path of result.outputs) await print(visible(`${result.file} → ${path}`));
       }
       setExitStatus(counts.done, counts.failed);

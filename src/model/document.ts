@@ -7,7 +7,7 @@ import { lazyPage, prepareReading, READING_VERSION } from "../pages/lazy-page.js
 import type { Page } from "../pages/page.js";
 import { hashSource, openScan, type Scan, type Source } from "../pages/scan.js";
 import type { Stream } from "../streams/stream.js";
-import { featureKey, recall, store } from "./feature-cache.js";
+import { cacheLimit, featureKey, recall, store } from "./feature-cache.js";
 import type { JobContext } from "./job.js";
 import type { Settings } from "./settings.js";
 
@@ -56,6 +56,7 @@ export async function withDocument<Result>(
   use: (document: Document) => Promise<Result>,
 ): Promise<Result> {
   const reading = { languages, ocr, turn };
+  if (cache) cacheLimit();
   let scan: Scan | undefined;
   let current: Page | undefined;
   const open = async () => (scan ??= await openScan(source, { password }));

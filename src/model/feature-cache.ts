@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { readdir, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { PagesortError } from "../errors.js";
 import { cacheFolder, writeWhole } from "../nn/cache.js";
 import { decodeTensors, encodeTensors } from "../nn/safetensors.js";
 import type { Tensors } from "../nn/tensor.js";
@@ -48,11 +49,21 @@ export async function store(key: string, features: Tensors): Promise<boolean> {
   }
 }
 
+/** In megabytes. It is asked before the cache is used, so that a wrong value stops a run at its start. */
+export function cacheLimit(): number {
+  const typed = process.env.PAGESORT_CACHE_MB?.trim() || "2000";
+  if (Number(typed) >= 0) return Number(typed);
+  throw new PagesortError("BAD_OPTION", `PAGESORT_CACHE_MB is "${typed}"`, {
+    remedy: "give a plain number of megabytes, such as 2000",
+  });
+}
+
 /**
  * Evicts the entries longest unused, down to `PAGESORT_CACHE_MB` (2,000). It goes through the cache at
  * most once an hour, so that a small run does not pay for a large cache.
  */
 export async function trimCache(): Promise<void> {
+  const megabytes = cacheLimit();
   const stamp = join(folder(), "trimmed");
   if (existsSync(stamp) && Date.now() - statSync(stamp).mtimeMs < HOUR) return;
   await writeFile(stamp, "");
@@ -62,7 +73,7 @@ export async function trimCache(): Promise<void> {
     const info = await stat(path).catch(() => null);
     if (info?.isFile()) entries.push({ path, size: info.size, used: info.mtimeMs });
   }
-  let room = Number(process.env.PAGESORT_CACHE_MB || 2000) * 1e6;
+  let room = megabytes * 1e6;
   for (const { path, size, used } of entries.sort((a, b) => b.used - a.used)) {
     room -= size;
     if (room < 0 && Date.now() - used > IN_USE) await rm(path, { force: true });

@@ -36,6 +36,8 @@ export const KEEP_SECONDS = 86_400;
 /** Hidden, so that a walk of the store passes over it. pagesort writes and removes nothing else. */
 const OWN = ".pagesort";
 export const ownKey = (name: string) => `${OWN}/${name}`;
+/** A store's own files start with a hash or a UUID. `sort` keeps its journal in a folder of the same name. */
+const OWN_FILE = /^[\da-f-]{32,}\.(model|output|document|probe)\b/;
 
 /**
  * Opens a store, fails if it cannot be written, and clears old leftovers. Later trouble is
@@ -87,7 +89,8 @@ export async function openStore(name = cacheFolder("store")): Promise<Store> {
     // Ages go by the store's own clock.
     const now = entries.find((entry) => ownKey(entry.name) === probe)?.modified ?? 0;
     for (const entry of entries) {
-      if (now - entry.modified > KEEP_SECONDS * 1000) await store.remove(ownKey(entry.name));
+      const isOld = now - entry.modified > KEEP_SECONDS * 1000;
+      if (isOld && OWN_FILE.test(entry.name)) await store.remove(ownKey(entry.name));
     }
   } catch (error) {
     await unavailable(error);

@@ -97,6 +97,15 @@ test.each([
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 
+test("a cache's limit that is no number is refused before anything is read", async () => {
+  const args = ["eval", "examples", "-m", "m.pagesort", "-j", "1"];
+  const { status, stderr } = await pagesort(args, {
+    cwd,
+    env: { ...env, PAGESORT_CACHE_MB: "2GB" },
+  });
+  expect([status, stderr]).toEqual([2, expect.stringContaining('PAGESORT_CACHE_MB is "2GB"')]);
+});
+
 test("takes a list as Windows writes it, and writes a table for Excel", async () => {
   copy("=1+1.png", "two; words.png");
   const list = '\ufeff"two; words.png"\r\n\r\n  =1+1.png \r\nEXAMPLES\\letter\\0.png\r\nempty.png';

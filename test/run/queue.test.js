@@ -290,13 +290,16 @@ describe("a store", () => {
   test("is cleared of old leftovers, and of nothing else", async () => {
     const root = scratch();
     mkdirSync(join(root, ".pagesort"));
-    for (const name of ["old.png", ".pagesort/old", ".pagesort/new"]) {
+    const own = (digit, ending) => join(".pagesort", `${digit.repeat(64)}.${ending}`);
+    const [fresh, journal] = [own("1", "model"), join(".pagesort", "journal.jsonl")];
+    const old = ["model", "output", "document.png", "model.1.part"].map((end) => own("0", end));
+    for (const name of ["old.png", journal, fresh, ...old]) {
       writeFileSync(join(root, name), "page");
-      if (name.includes("old")) utimesSync(join(root, name), 1e9, 1e9);
+      if (name !== fresh) utimesSync(join(root, name), 1e9, 1e9);
     }
     await openStore(root);
     const left = readdirSync(root, { recursive: true }).sort();
-    expect(left).toEqual([".pagesort", join(".pagesort", "new"), "old.png"]);
+    expect(left).toEqual([".pagesort", fresh, journal, "old.png"]);
   });
 
   test("blames a file that shrinks while it is copied, and keeps none of it", async () => {
