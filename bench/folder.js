@@ -9,6 +9,7 @@ import { bestGuess } from "../dist/model/classify.js";
 import { readDataset } from "../dist/model/dataset.js";
 import { measure as score, sum } from "../dist/stats/metrics.js";
 import { measure, measureCommand } from "./measure.js";
+import { spread } from "./sample.js";
 
 const option = (value, short) => ({ type: "string", default: value, ...(short && { short }) });
 const { values, positionals } = parseArgs({
@@ -34,8 +35,7 @@ const flags = ["model", "jobs"].flatMap((name) =>
 /** CPU seconds a page of each peer, on pages spread evenly over the folder. */
 async function timePeers() {
   if (!existsSync(values.peer)) throw new Error(`there is no ${values.peer}`);
-  const step = Math.ceil(paths.length / Number(values["peer-pages"]));
-  const sample = paths.filter((_, i) => i % step === 0);
+  const sample = spread(paths, values["peer-pages"]);
   return JSON.parse((await measure(values.python, [values.peer, ...sample])).stdout);
 }
 

@@ -3,16 +3,16 @@
 //
 //   unshare --map-root-user --mount node bench/kills.js [--kills 200] [--seed 1]
 import { execFileSync, spawn } from "node:child_process";
-import { createHash } from "node:crypto";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { train } from "../dist/index.js";
+import { hashBytes } from "../dist/model/hash.js";
 import { seeded } from "../dist/stats/random.js";
-import { pngPage, writeExamples } from "../test/support/pages.js";
+import { pngPage } from "../test/support/pages.js";
+import { trainSmallModel } from "../test/support/small-model.js";
 import { MAIN } from "./measure.js";
 
 const options = {
@@ -22,20 +22,18 @@ const options = {
 const { values } = parseArgs({ options });
 const random = seeded(Number(values.seed));
 const root = fs.mkdtempSync(join(tmpdir(), "pagesort-kills-"));
-const [model, disk] = [join(root, "model.pagesort"), join(root, "disk")];
+const [model, disk] = [join(root, "m.pagesort"), join(root, "disk")];
 const mount = (...args) => execFileSync("mount", [...args, disk]);
-const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 
 const small = { kinds: ["invoice", "letter"], count: 4, dpi: 40 };
-await writeExamples(join(root, "examples"), small);
-await (await train(join(root, "examples"), { streams: ["layout"], threshold: 0.6 })).save(model);
+await trainSmallModel(root, {}, { ...small, flags: ["--threshold", "0.6"] });
 const pictures = await Promise.all(small.kinds.map((kind) => pngPage(kind, 50, small)));
 
 /** The hashes of the documents that a person would see in a folder. */
 const hashesIn = (folder) =>
   (fs.existsSync(folder) ? fs.readdirSync(folder, { recursive: true }) : [])
     .filter((name) => name.endsWith(".png") && !basename(name).startsWith("."))
-    .map((name) => sha256(fs.readFileSync(join(folder, name))));
+    .map((name) => hashBytes(fs.readFileSync(join(folder, name))));
 
 function office(name, parent) {
   const [inbox, out] = [join(root, `${name}-in`), join(parent, `${name}-out`)];
@@ -56,7 +54,7 @@ function office(name, parent) {
         const start = sent.size % 7 ? pictures[sent.size % 2] : Buffer.from("junk");
         const bytes = Buffer.concat([start, Buffer.alloc(30_000, `${sent.size} `)]);
         fs.writeFileSync(path, bytes);
-        sent.add(sha256(bytes));
+        sent.add(hashBytes(bytes));
       }
     },
     check() {

@@ -5,7 +5,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { a0Jpeg2000, a0Pdf, a0Tiff } from "../test/support/drawings.js";
-import { pngPage, scanPage, textPdf, tiff, writeExamples } from "../test/support/pages.js";
+import { pngPage, scanPage, textPdf, tiff } from "../test/support/pages.js";
+import { trainSmallModel } from "../test/support/small-model.js";
 import { measureCommand } from "./measure.js";
 
 const [pages = 2000, given] = process.argv.slice(2);
@@ -24,18 +25,8 @@ async function classify(files, model, ...flags) {
 
 try {
   // Small pages and the cheapest stream, so that the cost of finding a page shows.
-  const [examples, model] = [join(folder, "examples"), join(folder, "model")];
-  await writeExamples(examples, { kinds: ["letter", "receipt"], count: 3, dpi: 60 });
-  await measureCommand([
-    "train",
-    examples,
-    "-o",
-    model,
-    "--streams",
-    "layout",
-    "--set",
-    "turn=false",
-  ]);
+  await trainSmallModel(folder, {}, { kinds: ["letter", "receipt"], dpi: 60 });
+  const model = join(folder, "m.pagesort");
   const picture = await pngPage("receipt", 9, { dpi: 60 });
   const scanned = await scanPage(picture, { dpi: 300 });
   const makers = {

@@ -3,9 +3,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
+import { MAIN } from "../test/support/main.js";
 
-export const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+export { MAIN };
 
 function proc(path) {
   try {

@@ -5,8 +5,8 @@ import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Redis } from "ioredis";
-import { writeExamples } from "../test/support/pages.js";
 import { until } from "../test/support/servers.js";
+import { trainSmallModel } from "../test/support/small-model.js";
 import { measureCommand } from "./measure.js";
 import { setUp } from "./queue-setup.js";
 
@@ -22,19 +22,7 @@ const parse = (text) =>
     .map((line) => JSON.parse(line));
 const written = () => (existsSync(output) ? readFileSync(output, "utf8") : "");
 
-await writeExamples(examples, { kinds: ["invoice", "letter"], count: 4, dpi: 40 });
-await measureCommand([
-  "train",
-  examples,
-  "-o",
-  model,
-  "--streams",
-  "layout",
-  "--set",
-  "turn=false",
-  "-j",
-  "1",
-]);
+await trainSmallModel(folder, {}, { count: 4, dpi: 40 });
 const expected = parse(
   (await measureCommand(["classify", examples, "-m", model, "--json", "-j", "1"])).stdout,
 );

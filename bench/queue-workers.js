@@ -1,13 +1,11 @@
 // Two one-core workers against one. It needs two idle cores, which also carry Redis and the submitter.
 // usage: node bench/queue-workers.js MODEL FOLDER [FILES] [EFFORT]
-import { walk } from "../dist/model/walk.js";
 import { until } from "../test/support/servers.js";
 import { setUp } from "./queue-setup.js";
+import { filesIn } from "./sample.js";
 
 const [model, folder, count = 40, effort = "full"] = process.argv.slice(2);
-const all = [];
-for await (const path of walk(folder)) all.push(path);
-const files = all.filter((_, i) => i % Math.ceil(all.length / count) === 0);
+const files = await filesIn(folder, count);
 const { server, start } = await setUp();
 const submitter = start("classify", "--files-from", "-", "-m", model, "--effort", effort, "--json");
 

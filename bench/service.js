@@ -6,11 +6,11 @@ import { Agent, request } from "node:http";
 import { availableParallelism } from "node:os";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { walk } from "../dist/model/walk.js";
 import { mean, quantile } from "../dist/stats/metrics.js";
+import { MAIN } from "../test/support/main.js";
 import { form, serve } from "../test/support/service.js";
+import { filesIn, spread } from "./sample.js";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -22,9 +22,7 @@ const { values, positionals } = parseArgs({
   },
 });
 const flags = ["--effort", values.effort, ...(values.model ? ["-m", values.model] : [])];
-const all = [];
-for await (const path of walk(positionals[0])) all.push(path);
-const paths = all.filter((_, i) => i % Math.ceil(all.length / values.pages) === 0);
+const paths = await filesIn(positionals[0], values.pages);
 const uploads = await Promise.all(
   paths.map(async (path) => {
     const encoded = new Response(form({ page: readFileSync(path) }));
@@ -43,9 +41,8 @@ const rates = (start, times) => ({
 
 async function timeCommand() {
   const [start, times] = [performance.now(), []];
-  const main = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
   const { stdout } = spawn(process.execPath, [
-    main,
+    MAIN,
     "classify",
     "--json",
     "--unordered",
@@ -100,7 +97,7 @@ const workers = () =>
   readFileSync(`/proc/${service.pid}/task/${service.pid}/children`, "utf8").match(/\d+/g);
 
 // Measured again, now that every worker has loaded its networks.
-const sample = uploads.filter((_, i) => i % Math.ceil(uploads.length / 40) === 0);
+const sample = spread(uploads, 40);
 const overload = 2 * rates(performance.now(), await sendAll(sample)).cold;
 
 const [statuses, waits, memory, pending] = [{}, [], [], new Set()];

@@ -2,29 +2,22 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { openJournal } from "../../dist/filing/journal.js";
 import { recut } from "../../dist/filing/recut.js";
 import { refile, sortAgain } from "../../dist/filing/refile.js";
 import { split } from "../../dist/filing/split.js";
-import { load, train } from "../../dist/index.js";
+import { load } from "../../dist/index.js";
 import { loadModel } from "../../dist/model/stored.js";
 import { openScan } from "../../dist/pages/scan.js";
 import { localPool } from "../../dist/run/local.js";
 import { MAIN, pagesort, scratch } from "../support/command.js";
-import {
-  blankPng,
-  lockedPdf,
-  page,
-  pngPage,
-  textPdf,
-  tiff,
-  writeExamples,
-} from "../support/pages.js";
+import { blankPng, lockedPdf, page, pngPage, textPdf, tiff } from "../support/pages.js";
+import { trainSmallModel } from "../support/small-model.js";
 import { all, contents, office, statuses, write } from "./office.js";
 
-const model = join(scratch(), "model.pagesort");
+const model = join(scratch(), "m.pagesort");
 const using = ["-m", model, "-j", "1"];
 const engine = { executor: localPool({ jobs: 1 }) };
 const blank = page("blank");
@@ -34,10 +27,7 @@ const names = (folder) => Object.keys(contents(folder));
 const pagesOf = ({ documents }) => documents.map(({ pages }) => pages);
 
 beforeAll(async () => {
-  const examples = scratch();
-  await writeExamples(examples, { kinds: ["invoice", "letter"], count: 6 });
-  const sorter = await train(examples, { streams: ["layout"], threshold: 0.5, jobs: 1 });
-  await sorter.save(model);
+  await trainSmallModel(dirname(model), {}, { count: 6, dpi: 100, flags: ["--threshold", "0.5"] });
   engine.stored = await loadModel(model);
 });
 afterAll(() => engine.executor.close());

@@ -3,11 +3,11 @@ import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { afterAll } from "vitest";
 import { cacheFolder } from "../../dist/nn/cache.js";
+import { MAIN } from "./main.js";
 
-export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export { MAIN };
 
 const folders = [];
 afterAll(() => {

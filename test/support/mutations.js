@@ -2,20 +2,19 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { load, PagesortError, train } from "../../dist/index.js";
 import { seeded } from "../../dist/stats/random.js";
 import { FILES, png } from "./formats.js";
+import { MAIN } from "./main.js";
 import { page, textPdf, tiff, writeExamples } from "./pages.js";
 
-const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 /** Codes that blame pagesort, not its input. */
 const FAULTS = ["INTERNAL", "CRASHED", "TIMEOUT"];
 /** Manifests and models go through the library, and this many of each through the command too. */
 const BY_COMMAND = 2;
 
 /** Overwrites, removes or repeats a few bytes, most often near an end, where the structure is. */
-export function mutate(original, random) {
+function mutate(original, random) {
   const below = (limit) => Math.floor(random() * limit);
   let bytes = Buffer.from(original);
   for (let edits = 1 + below(3); edits > 0; edits--) {

@@ -1,9 +1,7 @@
 // Starts `pagesort serve` as a user would, on a free port of loopback.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
-
-const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+import { MAIN } from "./main.js";
 
 /** For `expect.poll`, on a machine that may be busy. */
 export const PATIENT = { timeout: 120_000, interval: 100 };
