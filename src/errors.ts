@@ -87,6 +87,7 @@ export function notFound(path: string, options?: { remedy?: string; cause?: unkn
   if (!path.includes("\ufffd"))
     return new PagesortError("NOT_FOUND", `${path} does not exist`, options);
   return new PagesortError("UNREADABLE", `the name ${path} is not UTF-8`, {
+    ...options,
     remedy: "rename the file or its folder, or set the share or list that it comes from to UTF-8",
   });
 }

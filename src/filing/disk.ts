@@ -1,9 +1,9 @@
 // Steps on files that overwrite nothing, and that may be cut off at any instant and done again.
-import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { link, lstat, mkdir, open, rename, stat, unlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { PagesortError } from "../errors.js";
+import { hashFile } from "../nn/download.js";
 import { numbered } from "./names.js";
 
 export const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code;
@@ -17,16 +17,7 @@ export function ifMissing(error: unknown): null {
 export const exists = async (path: string) => (await lstat(path).catch(ifMissing)) !== null;
 
 /** Null if there is no such file. */
-export async function hashOf(path: string): Promise<string | null> {
-  const hash = createHash("sha256");
-  try {
-    for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 }))
-      hash.update(chunk);
-    return hash.digest("hex");
-  } catch (error) {
-    return ifMissing(error);
-  }
-}
+export const hashOf = (path: string) => hashFile(path).catch(({ cause }) => ifMissing(cause));
 
 async function sync(path: string): Promise<void> {
   const file = await open(path, "r");
