@@ -1,6 +1,7 @@
 // What confirmations in the review page's order teach, beside as many random ones. The true labels
-// stand in for the person. TRAIN gives the first examples and the heap; TEST only scores.
-// usage: node bench/confirmations.js TRAIN TEST [--draws 3] [--confirm 200] [--retrain-every 100] [-j N]
+// stand in for the person. TRAIN gives the first examples and the heap; TEST only scores. Without TEST,
+// each draw holds ten of each class out of TRAIN.
+// usage: node bench/confirmations.js TRAIN [TEST] [--draws 3] [--confirm 200] [--retrain-every 100] [-j N]
 import { parseArgs } from "node:util";
 import { readDataset } from "../dist/model/dataset.js";
 import { learn, settingsFor } from "../dist/model/learn.js";
@@ -13,6 +14,7 @@ import { evaluate } from "../dist/study/evaluate.js";
 import { percent } from "../dist/study/report/wording.js";
 
 const FIRST_EXAMPLES = 5;
+const HELD_OUT = 10;
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
@@ -41,35 +43,45 @@ async function inPageOrder(first, heap) {
       doubts.map(({ document }) => document.source),
     ))
       doubts[i++].result = result;
-    doubts = inOrder(doubts.filter(({ result }) => result.label === null)).flat();
-    const confirmed = doubts.splice(0, Math.min(left, values["retrain-every"]));
+    doubts = doubts.filter(({ result }) => result.label === null);
+    // The page asks for the list again after each answer, and opens its head.
+    const confirmed = [];
+    while (doubts.length > 0 && confirmed.length < Math.min(left, values["retrain-every"])) {
+      doubts = inOrder(doubts, undefined, confirmed).flat();
+      confirmed.push(doubts.shift());
+    }
     examples.push(...confirmed.map(({ document }) => document));
     left -= confirmed.length;
   }
   return examples;
 }
 
+function report(title, evaluations) {
+  const of = (figure) => percent(mean(evaluations.map((evaluation) => evaluation[figure])));
+  console.log(
+    `${title}: accuracy ${of("accuracy")}; ${of("coverage")} accepted, ${of("acceptedAccuracy")} of them right`,
+  );
+}
+
 const scores = { "page's order": [], random: [] };
 for (let draw = 0; draw < values.draws; draw++) {
-  const [first, heap] = [[], []];
+  const [first, held, heap, counts] = [[], [], [], {}];
   for (const document of shuffled(train.documents, seeded(draw))) {
-    const enough = first.filter(({ label }) => label === document.label).length >= FIRST_EXAMPLES;
-    (enough ? heap : first).push(document);
+    const before = counts[document.label] ?? 0;
+    counts[document.label] = before + 1;
+    if (before < FIRST_EXAMPLES) first.push(document);
+    else (!test && before < FIRST_EXAMPLES + HELD_OUT ? held : heap).push(document);
   }
   const chosen = {
     "page's order": await inPageOrder(first, heap),
     random: [...first, ...shuffled(heap, seeded(-1 - draw)).slice(0, values.confirm)],
   };
   for (const [name, examples] of Object.entries(chosen)) {
-    const { accuracy, coverage, acceptedAccuracy } = (await evaluate(await trained(examples), test))
-      .evaluation;
-    scores[name].push(accuracy);
-    console.log(
-      `draw ${draw}, ${name}, ${examples.length - first.length} confirmed: accuracy ${percent(accuracy)}; ` +
-        `${percent(coverage)} accepted, ${percent(acceptedAccuracy)} of them right`,
-    );
+    const scored = test ?? { documents: held, skipped: [] };
+    const { evaluation } = await evaluate(await trained(examples), scored);
+    scores[name].push(evaluation);
+    report(`draw ${draw}, ${name}, ${examples.length - first.length} confirmed`, [evaluation]);
   }
 }
-for (const [name, accuracies] of Object.entries(scores))
-  console.log(`mean accuracy, ${name}: ${percent(mean(accuracies))}`);
+for (const [name, evaluations] of Object.entries(scores)) report(`mean, ${name}`, evaluations);
 await executor.close();

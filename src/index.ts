@@ -123,11 +123,10 @@ export async function train(
  */
 export async function load(path?: string, options: ExecutorOptions = {}): Promise<Sorter> {
   const stored = await loadModel(path);
-  return sorterOf({ stored, executor: await openExecutor(options) }, path !== undefined);
+  return sorterOf({ stored, executor: await openExecutor(options) });
 }
 
-/** `own` is false for the built-in model, whose change of class does not speak for a cut. */
-function sorterOf(engine: Engine, own = true): Sorter {
+function sorterOf(engine: Engine): Sorter {
   const { model, bytes, hash } = engine.stored;
   return {
     classes: [...model.classes],
@@ -144,10 +143,10 @@ function sorterOf(engine: Engine, own = true): Sorter {
     async *sort(inbox, out, options) {
       const found = await findInbox(inbox, out);
       const journal = await openJournal(out, { dryRun: options?.dryRun });
-      if (!own) checkBuiltIn(journal, engine.stored);
-      yield* sortInbox(journal, found, engine, { useClasses: own, ...options });
+      checkBuiltIn(journal, engine.stored);
+      yield* sortInbox(journal, found, engine, options);
     },
-    split: (input, options) => split(engine, input, { useClasses: own, ...options }),
+    split: (input, options) => split(engine, input, options),
     save: (path) => saveFile(path, bytes),
     close: () => engine.executor.close(),
   };

@@ -18,8 +18,8 @@ const jobs: JobTable = {
   look: async () => (await import("./filing/look.js")).lookJob,
   cut: async () => (await import("./filing/jobs.js")).cutJob,
   transcode: async () => (await import("./filing/transcode.js")).transcodeJob,
-  preview: async () => (await import("./server/review/looks.js")).previewJob,
-  likeness: async () => (await import("./server/review/looks.js")).likenessJob,
+  preview: async () => (await import("./server/preview.js")).previewJob,
+  likeness: async () => (await import("./server/review/likeness.js")).likenessJob,
 };
 
 serveJobs(jobs, async () => {

@@ -9,7 +9,8 @@ const SEES: Record<string, string> = {
   footer: "The bottom",
   left: "The left side",
   right: "The right side",
-  text: "What it says",
+  text: "Its wording",
+  meaning: "What it says",
   keywords: "Key phrases",
 };
 

@@ -41,13 +41,18 @@ function Skipped({ skipped }: Change) {
 export function Progress({ training, onStop, onUse }: Actions & { training: Training }) {
   if (training.state === "idle") return null;
   if (training.state === "asking") {
-    const { vanishing, after } = training;
+    const { vanishing, shrinking, before, after } = training;
     return (
       <Dialog title="Use the new model?" onClose={onStop}>
         {vanishing.length > 0 ? (
           <p>
             It would no longer know <strong>{vanishing.join(", ")}</strong>, as the examples folder
             has no usable documents of {vanishing.length > 1 ? "these classes" : "that class"}.
+          </p>
+        ) : shrinking ? (
+          <p>
+            It has learned from {counted(sizeOf(after), "example")}, and the present one from{" "}
+            {sizeOf(before!)}. Check that the examples folder holds those too.
           </p>
         ) : (
           <p>

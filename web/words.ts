@@ -1,9 +1,8 @@
 import type { Classified } from "../src/model/classify.js";
+import * as wording from "../src/study/report/wording.js";
 
-export const percent = (share: number, digits = 0) => `${(100 * share).toFixed(digits)}%`;
-
-export const counted = (count: number, noun: string, plural = `${noun}s`) =>
-  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+export const { counted } = wording;
+export const percent = (share: number, digits = 0) => wording.percent(share, digits);
 
 export const fileName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 

@@ -71,8 +71,8 @@ async function run(inbox: string | undefined, out: string, flags: Flags) {
   const found = inbox && (await findInbox(inbox, out));
   return withEngine(flags, async (engine, watching: Watching) => {
     const journal = await open();
-    if (flags.model === undefined) checkBuiltIn(journal, engine.stored);
-    const options = { ...flags, ...watching, useClasses: flags.model !== undefined };
+    checkBuiltIn(journal, engine.stored);
+    const options = { ...flags, ...watching };
     if (flags.again) return report(sortAgain(journal, engine, options), flags);
     if (flags.watch) tell(`Watching ${inbox}. Ctrl-C stops.`);
     return report(sortInbox(journal, found!, engine, options), flags);

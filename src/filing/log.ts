@@ -1,17 +1,14 @@
 // The journal's file: numbered lines of JSON, only ever appended to, by whoever holds its lock.
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { open } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
-import { lock } from "proper-lockfile";
 import { asError, PagesortError, readError } from "../errors.js";
 import { codeOf } from "./disk.js";
+import { acquire } from "./lock.js";
 import { Step, VERSION } from "./records.js";
 
 /** Fails with `BUSY` if the step does not count. After any other failure it still may. */
 export type Append = (step: Step) => Promise<void>;
 
-/** A lock that its holder has not touched for this long was left by a process that died. */
-const STALE_MS = 5000;
 const LONGEST_WAIT_MS = 600_000;
 
 /** `reader` hears each step once, in order, and `restart` if the file has been replaced. */
@@ -76,7 +73,8 @@ export function openLog(path: string, reader: { hear(step: Step): void; restart(
   }
 
   async function hold<Result>(work: (append: Append) => Promise<Result>): Promise<Result> {
-    const release = await acquire(path);
+    const release = await acquire(path, LONGEST_WAIT_MS);
+    if (!release) throw new PagesortError("BUSY", `another sorter holds ${path}.lock`);
     try {
       refresh();
       if (torn) await write("", false);
@@ -90,7 +88,7 @@ export function openLog(path: string, reader: { hear(step: Step): void; restart(
         seen++;
       });
     } finally {
-      await release().catch(() => {});
+      await release();
     }
   }
 
@@ -127,18 +125,4 @@ function readFrom(path: string, offset: number): { size: number; bytes: Buffer }
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }
-}
-
-/** The library's own retries would also wait out a full or read-only disk. */
-async function acquire(path: string) {
-  for (const start = Date.now(); Date.now() - start < LONGEST_WAIT_MS; await sleep(25)) {
-    try {
-      // A holder that loses the lock learns of it from the lines' numbers.
-      return await lock(path, { realpath: false, stale: STALE_MS, onCompromised() {} });
-    } catch (error) {
-      if (codeOf(error) !== "ELOCKED")
-        throw asError(error, "WRITE_FAILED", `${path} cannot be written`);
-    }
-  }
-  throw new PagesortError("BUSY", `another sorter holds ${path}.lock`);
 }

@@ -74,7 +74,8 @@ export function quietTime({ watch, wait = watch ? 5 : 1 }: SortOptions): number 
 }
 
 /** A forgotten `-m` would file documents under the built-in model's classes, among the user's own. */
-export function checkBuiltIn({ out, documents }: Journal, { model }: Stored): void {
+export function checkBuiltIn({ out, documents }: Journal, { model, builtIn }: Stored): void {
+  if (!builtIn) return;
   const last = [...documents.values()].findLast(({ result }) => result)?.result;
   const listed = (classes: string[]) => classes.toSorted().join("/");
   if (!last || listed(Object.keys(last.scores)) === listed(model.classes)) return;

@@ -32,7 +32,7 @@ export interface CutOptions extends ClassifyOptions {
   separator?: "blank";
   /** How many sides of each sheet were scanned. */
   sides?: 1 | 2;
-  /** Whether a change of the model's class speaks for a cut. By default it does. */
+  /** Whether a change of the model's class speaks for a cut. By default, unless it is built in. */
   useClasses?: boolean;
   /** Tesseract's codes for the pages' languages. By default the model's, or English. */
   languages?: string[];
@@ -117,7 +117,7 @@ export async function split(
 /** Reads the pages, shared out among the workers. */
 export async function findStarts(engine: Filer, source: Source, options: CutOptions) {
   const { executor, stored, cache = false } = engine;
-  const { separator, sides, signal, onProgress, useClasses = true } = options;
+  const { separator, sides, signal, onProgress, useClasses = !stored?.builtIn } = options;
   const { password, ...judging } = judgingOf(options);
   const issue = Choices.safeParse(options).error?.issues[0];
   if (issue) throw new PagesortError("BAD_OPTION", `${issue.path}: ${issue.message}`);

@@ -21,6 +21,9 @@ function isLoopback(host: string): boolean {
   return LOOPBACK.check(address, family === 6 ? "ipv6" : "ipv4");
 }
 
+/** What proxies add. One on this machine may call from loopback, and under that name, for anyone. */
+const PROXIED = ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip"];
+
 const HEADERS = {
   "cache-control": "no-store",
   "content-security-policy":
@@ -57,10 +60,14 @@ export function guard(host: string, token?: string) {
  * name has been pointed at this machine, in `Host`. With a token neither matters: no browser sends
  * that unasked.
  */
-function checkLocal({ hostname, headers: { host, origin } }: FastifyRequest) {
+function checkLocal({ hostname, headers }: FastifyRequest) {
+  const { host, origin } = headers;
   const remedy = "call it as localhost, or start it with a token";
   if (!isLoopback(hostname)) {
     throw new PagesortError("FORBIDDEN", "the Host header names another machine", { remedy });
+  }
+  if (PROXIED.some((name) => name in headers)) {
+    throw new PagesortError("FORBIDDEN", "the request comes through a proxy", { remedy });
   }
   if (origin !== undefined && origin !== `http://${host}`) {
     throw new PagesortError("FORBIDDEN", "the request comes from another site's page");

@@ -13,6 +13,7 @@ import * as schemas from "./schemas.js";
 const MAX_UNFINISHED = 32;
 /** Of all jobs together, and of any one. A result takes about a kilobyte. */
 const MAX_RESULTS = 100_000;
+const MAX_PATH = 4096;
 const KEPT_FOR = 3_600_000;
 /** How long a stopping service waits for a client that has stopped asking for its results. */
 const PATIENCE = 10_000;
@@ -20,7 +21,7 @@ const PATIENCE = 10_000;
 const Submission = schemas.Form.extend({
   file: schemas.oneOrMore(schemas.File).optional(),
   paths: schemas
-    .oneOrMore(z.string().min(1))
+    .oneOrMore(z.string().min(1).max(MAX_PATH))
     .optional()
     .describe("Files, folders and s3:// prefixes below the service's --root."),
 }).refine(({ file, paths }) => file || paths, "must have a file or paths");

@@ -5,7 +5,7 @@ import { classify } from "../model/sorter.js";
 import { explain } from "../study/explain/explain.js";
 import type { App } from "./app.js";
 import type { Context } from "./context.js";
-import { previewJob } from "./review/looks.js";
+import { previewJob } from "./preview.js";
 import { answers, Classified, Explanation, Form, Judging, Split, typed } from "./schemas.js";
 
 /** The routes that take one document and answer at once. */

@@ -35,6 +35,17 @@ export const Form = Judging.extend({
   password: z.string().optional().describe("For an encrypted PDF."),
 });
 
+/** A number for each class. `z.record` would drop a class named __proto__. */
+export const byClass = (description: string) =>
+  z
+    .custom<Record<string, number>>(
+      (value) =>
+        value instanceof Object &&
+        !Array.isArray(value) &&
+        Object.values(value).every(Number.isFinite),
+    )
+    .meta({ type: "object", additionalProperties: { type: "number" }, description });
+
 const label = z.string().nullable();
 const confidence = z.number();
 
@@ -43,7 +54,7 @@ export const Classified = z.object({
   label: label.describe("The best guess if `confidence` reaches the threshold, else null."),
   reason: z.enum(["low-confidence", "unfamiliar", "blank"]).nullable(),
   confidence: confidence.describe("The chance that the best guess is right."),
-  scores: z.record(z.string(), z.number()).describe("Every class, summing to 1."),
+  scores: byClass("Every class, summing to 1."),
   pages: z.array(z.object({ page: z.int(), label, confidence })),
   streams: z.array(z.string()).describe("The streams that ran."),
   sha256: z.string(),

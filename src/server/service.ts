@@ -44,8 +44,7 @@ const UPLOADS_HELD = 4;
 
 /** Starts to listen. `close` refuses new work, and returns when the work in hand is finished. */
 export async function startService(options: ServiceOptions) {
-  const { review, executor, host, port, token, onFault } = options;
-  const defaults = { ...options.defaults };
+  const { review, executor, host, port, token, defaults, onFault } = options;
   judgingOf(defaults);
   const maxBytes = options.maxUpload * 1e6;
   const queue = boundedQueue({
@@ -63,8 +62,6 @@ export async function startService(options: ServiceOptions) {
     stored: options.stored ?? (review ? undefined : await loadModel()),
   };
   const desk = review && (await openDesk(swappable, review, defaults));
-  // The built-in model's classes say little of where a user's documents start.
-  defaults.useClasses = Boolean(options.stored || review?.heap || desk?.shelf.models()[0]?.trained);
   const context: Context = {
     swappable,
     engine() {

@@ -13,24 +13,15 @@ import {
   writeExamples,
 } from "../support/pages.js";
 import { form, PATIENT, serve } from "../support/service.js";
+import { trainSmallModel } from "../support/small-model.js";
 
 const folder = scratch();
-const [model, root, traces] = [join(folder, "model.pagesort"), join(folder, "root"), scratch()];
+const [model, root, traces] = [join(folder, "m.pagesort"), join(folder, "root"), scratch()];
 let service;
 let invoice;
 
 beforeAll(async () => {
-  await writeExamples(join(folder, "examples"), { kinds: ["invoice", "letter"], count: 4 });
-  await pagesort([
-    "train",
-    join(folder, "examples"),
-    "-o",
-    model,
-    "--streams",
-    "layout",
-    "-j",
-    "1",
-  ]);
+  await trainSmallModel(folder, {}, { count: 4, dpi: 100 });
   await writeExamples(root, { kinds: ["invoice", "letter"], count: 2, firstSeed: 10 });
   invoice = readFileSync(join(root, "invoice/10.png"));
   const limits = ["-j", "1", "--max-upload", "1", "--queue", "3"];
@@ -244,6 +235,8 @@ describe("a job", () => {
     ]) {
       expect((await service.call("POST", "/v1/jobs", { paths: [path] })).status, path).toBe(403);
     }
+    const endless = { paths: ["a/".repeat(200_000)] };
+    expect((await service.call("POST", "/v1/jobs", endless)).status).toBe(400);
   });
 });
 
@@ -253,7 +246,7 @@ describe("access", () => {
       request(url, { headers }, (response) => resolve(response.resume().statusCode)).end(),
     );
 
-  test("loopback refuses a foreign Host or Origin", async () => {
+  test("loopback refuses a foreign Host or Origin, and a proxy", async () => {
     const { host, port } = new URL(service.url);
     for (const name of [host, `localhost:${port}`, `[::1]:${port}`])
       expect(await statusWith({ host: name, origin: `http://${name}` })).toBe(200);
@@ -261,6 +254,8 @@ describe("access", () => {
       expect(await statusWith({ host: name })).toBe(403);
     for (const origin of ["https://pages.example", "null", "http://127.0.0.1:1"])
       expect(await statusWith({ origin })).toBe(403);
+    for (const name of ["X-Forwarded-For", "Forwarded", "Via"])
+      expect(await statusWith({ [name]: "elsewhere" })).toBe(403);
   });
 
   test("any other address needs a token", async () => {

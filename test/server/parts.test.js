@@ -5,6 +5,8 @@ import { boundedQueue } from "../../dist/server/queue.js";
 import { alikeGroups } from "../../dist/server/review/groups.js";
 import { inOrder } from "../../dist/server/review/order.js";
 import { openRoots } from "../../dist/server/roots.js";
+import { Classified } from "../../dist/server/schemas.js";
+import { seeded } from "../../dist/stats/random.js";
 
 test("whatever clients do, the queue keeps its bounds and ends empty", async () => {
   const step = fc.tuple(fc.constantFrom("enter", "enter", "leave", "finish"), fc.nat(9));
@@ -48,27 +50,49 @@ test("whatever clients do, the queue keeps its bounds and ends empty", async () 
   await fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
-test("cuts come first, then close and clear calls in turn with their alike, and blank pages last", () => {
-  const doubt = (id, a, b, reason = "low-confidence") => ({
-    id,
-    result: { reason, scores: { a, c: 1 - a - b, b } },
-  });
+/** A doubt between the classes a, b and c. */
+const doubt = (id, a, b, more = {}) => ({
+  id,
+  result: {
+    ...{ reason: "low-confidence", model: "m", scores: { a, c: 1 - a - b, b } },
+    ...{ confidence: Math.max(a, b), ...more },
+  },
+});
+const idsOf = (groups) => groups.map((group) => group.map(({ id }) => id).join("+"));
+
+test("cuts come first, then the nearly sure by class and a close call, and blank pages last", () => {
   const doubts = [
-    doubt("blank", 1 / 3, 1 / 3, "blank"),
-    doubt("clear", 0.8, 0.1),
-    doubt("flat", 0.4, 0.3),
-    doubt("twin", 0.05, 0.9),
-    doubt("close", 0.48, 0.5),
+    doubt("blank", 1 / 3, 1 / 3, { reason: "blank" }),
+    ...[0.9, 0.85, 0.8].map((a, i) => doubt(`a${i}`, a, 0.05)),
+    doubt("b0", 0.1, 0.7),
+    doubt("close", 0.5, 0.48),
+    doubt("twin", 0.6, 0.1),
     { ...doubt("cut", 1, 0), doubtfulCut: true },
   ];
   const groups = inOrder(doubts, (id) => (id === "twin" || id === "cut" ? "close" : id));
-  expect(groups.map((group) => group.map(({ id }) => id))).toEqual([
-    ["cut"],
-    ["close", "twin"],
-    ["flat"],
-    ["clear"],
-    ["blank"],
-  ]);
+  expect(idsOf(groups)).toEqual(["cut", "a0", "b0", "a1", "close+twin", "a2", "blank"]);
+});
+
+test("answering doubts leaves the order of the rest as it was", () => {
+  const property = fc.property(fc.nat(), fc.nat(29), (seed, count) => {
+    const random = seeded(seed);
+    const some = (model) =>
+      Array.from({ length: 30 }, (_, i) => {
+        const a = random();
+        return doubt(`${model}${i}`, a, (1 - a) * random(), { model, confidence: random() });
+      });
+    const order = inOrder(some("now")).flat();
+    const answered = [...order.slice(0, count), ...some("earlier")];
+    expect(inOrder(order.slice(count), undefined, answered).flat()).toEqual(order.slice(count));
+  });
+  fc.assert(property, { seed: 1, numRuns: 30 });
+});
+
+test("a class may have any name in an answer", () => {
+  const scores = JSON.parse('{"__proto__":0.75,"constructor":0.25}');
+  expect(JSON.stringify(Classified.shape.scores.parse(scores))).toBe(JSON.stringify(scores));
+  for (const wrong of [null, [1], { a: "1" }])
+    expect(Classified.shape.scores.safeParse(wrong).success).toBe(false);
 });
 
 test("a document joins the most alike group of its kind, and with no model the largest is first", () => {

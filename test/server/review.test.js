@@ -10,26 +10,18 @@ import {
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { findStarts } from "../../dist/filing/split.js";
+import { loadModel } from "../../dist/model/stored.js";
+import { factsOf, openShelf } from "../../dist/server/review/shelf.js";
 import { pagesort, scratch } from "../support/command.js";
-import { writeExamples } from "../support/pages.js";
+import { lockedPdf, page, textPdf } from "../support/pages.js";
 import { PATIENT, serve } from "../support/service.js";
+import { trainSmallModel } from "../support/small-model.js";
 
 const trained = scratch();
-const model = join(trained, "model.pagesort");
+const model = join(trained, "m.pagesort");
 
-beforeAll(async () => {
-  await writeExamples(join(trained, "examples"), { kinds: ["invoice", "letter"], count: 5 });
-  await pagesort([
-    "train",
-    join(trained, "examples"),
-    "-o",
-    model,
-    "--streams",
-    "layout",
-    "-j",
-    "1",
-  ]);
-});
+beforeAll(() => trainSmallModel(trained, {}, { count: 5, dpi: 100 }));
 
 /** A copy of a folder that the first release's page has been used on. */
 function firstRelease() {
@@ -126,6 +118,57 @@ test("a fall in accuracy is asked about, and the chosen model outlasts a restart
   expect((await again.get("/health")).model).toBe(after.hash);
   expect(again.log()).toContain("in place of");
   expect(readFileSync(model).equals(given)).toBe(true);
+});
+
+test("a model from far fewer examples is asked about, and a second service is refused", async () => {
+  const { start, examples, out } = firstRelease();
+  rmSync(examples, { recursive: true });
+  const filter = (path) => !/[234]\.png$/.test(path);
+  cpSync(join(trained, "examples"), examples, { recursive: true, filter });
+  const service = await start("-m", model);
+  await service.call("POST", "/v1/review/training");
+  await expect
+    .poll(async () => (await service.get("/v1/review")).training, PATIENT)
+    .toMatchObject({ state: "asking", vanishing: [], shrinking: true });
+  await expect(start("-m", model)).rejects.toThrow(`another service is running on ${out}`);
+});
+
+test("a batch that can be read at last is cut before it is filed", async () => {
+  const cwd = scratch();
+  const [inbox, out] = [join(cwd, "in"), join(cwd, "out")];
+  mkdirSync(inbox);
+  const batch = textPdf([page("letter", 50), page("blank"), page("invoice", 51)]);
+  writeFileSync(join(inbox, "a.pdf"), await lockedPdf(batch, "x"));
+  const sorting = ["-m", model, "-j", "1", "--wait", "0", "--split", "--separator", "blank"];
+  await pagesort(["sort", inbox, out, "--move", ...sorting]);
+  const folders = ["--inbox", inbox, "--out", out, "--examples", join(cwd, "examples")];
+  const service = await serve([...folders, ...sorting, "--password", "x"]);
+  onTestFinished(service.stop);
+  await service.call("PUT", "/v1/review/model", { hash: (await service.get("/health")).model });
+  await expect
+    .poll(async () => (await service.get("/v1/review")).training.state, PATIENT)
+    .toBe("done");
+  expect(readdirSync(join(out, "_originals"))).toEqual(["a.pdf"]);
+});
+
+test("classes inform cuts while the model in use is the user's own", async () => {
+  const [out, own] = [scratch(), await loadModel(model)];
+  const shelf = await openShelf(out, undefined, loadModel);
+  onTestFinished(shelf.close);
+  await shelf.put(own, factsOf(own, new Date().toISOString()));
+  const informing = async (stored) => {
+    let informed;
+    const run = async (job, input) => {
+      if (job.name === "count") return { pageCount: 2 };
+      informed = input.model !== undefined;
+      throw new Error("enough");
+    };
+    const finding = findStarts({ stored, executor: { width: 1, run } }, { name: "a.pdf" }, {});
+    await expect(finding).rejects.toThrow("enough");
+    return informed;
+  };
+  const models = [shelf.stored, await shelf.load(own.hash), await shelf.load(shelf.stored.hash)];
+  expect(await Promise.all(models.map(informing))).toEqual([false, true, false]);
 });
 
 test("examples may not lie among sorted or unsorted documents", async () => {

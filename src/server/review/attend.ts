@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { asError, isFileFault, type PagesortError } from "../../errors.js";
 import { sortInbox } from "../../filing/sort.js";
 import { type Desk, present, type ReviewOptions, readingOf } from "./desk.js";
-import { likenessJob } from "./looks.js";
+import { likenessJob } from "./likeness.js";
 import { inOrder } from "./order.js";
 
 const RETRY_AFTER = 10_000;

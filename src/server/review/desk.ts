@@ -3,12 +3,11 @@ import { join, posix } from "node:path";
 import { asError, type ErrorReport, PagesortError } from "../../errors.js";
 import { findInbox } from "../../filing/inbox.js";
 import { type Journal, openJournal } from "../../filing/journal.js";
-import type { Filer } from "../../filing/judge.js";
+import type { Filer, JudgeOptions } from "../../filing/judge.js";
 import { below } from "../../filing/names.js";
 import type { Outcome } from "../../filing/outcome.js";
 import type { Filed } from "../../filing/records.js";
 import { checkBuiltIn, quietTime, type SortOptions } from "../../filing/sort.js";
-import type { CutOptions } from "../../filing/split.js";
 import { type Choices, settingsFor } from "../../model/learn.js";
 import type { Settings } from "../../model/settings.js";
 import { loadModel } from "../../model/stored.js";
@@ -33,7 +32,8 @@ export interface Desk {
   journal: Journal;
   shelf: Shelf;
   examples: string;
-  defaults: CutOptions;
+  /** How documents are judged, when they arrive and when they are sorted again. */
+  defaults: JudgeOptions;
   /** The model's own, or those for the first one. */
   settings(): Settings;
   groups: ReturnType<typeof alikeGroups>;
@@ -45,7 +45,7 @@ export interface Desk {
 export async function openDesk(
   engine: Filer,
   options: ReviewOptions,
-  defaults: CutOptions,
+  defaults: JudgeOptions,
 ): Promise<Desk> {
   const { out, heap } = options;
   const first = settingsFor(heap ?? {});
@@ -78,7 +78,7 @@ export async function openDesk(
     journal,
     shelf,
     examples,
-    defaults,
+    defaults: { ...defaults, split: options.sorting.split },
     settings,
     groups: alikeGroups(),
     trouble: null,

@@ -1,4 +1,4 @@
-import type { Look } from "./looks.js";
+import type { Look } from "./likeness.js";
 
 /** A new document is compared with this many groups, the latest, so each costs a bounded time. */
 const MAX_FOUNDERS = 4000;

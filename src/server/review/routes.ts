@@ -6,13 +6,13 @@ import { localPool } from "../../run/local.js";
 import { explain } from "../../study/explain/explain.js";
 import type { App } from "../app.js";
 import type { Context } from "../context.js";
+import { previewJob } from "../preview.js";
 import { boundedQueue } from "../queue.js";
 import { answers, Explanation, Preview } from "../schemas.js";
 import { admitting } from "../uploads.js";
 import { cut, cutsOf, find, label } from "./decisions.js";
 import { type Desk, present, readingOf } from "./desk.js";
 import { classesOf } from "./examples.js";
-import { previewJob } from "./looks.js";
 import { inOrder } from "./order.js";
 import { Batch, Labelled, Labelling, Listing, Overview, Training } from "./schemas.js";
 import { trainer } from "./training.js";
@@ -36,6 +36,8 @@ export function reviewRoutes(app: App, context: Context, desk: Desk): () => Prom
   const painting = oneAtATime();
   // A decision changes the output folder and then the examples, and none may come between.
   const deciding = oneAtATime();
+  const answered = () =>
+    [...journal.documents.values()].filter((one) => one.confirmed && one.result?.label === null);
 
   app.get(
     "/v1/review",
@@ -88,7 +90,7 @@ export function reviewRoutes(app: App, context: Context, desk: Desk): () => Prom
       );
       const groups =
         status === "review"
-          ? inOrder(documents, desk.groups.groupOf)
+          ? inOrder(documents, desk.groups.groupOf, answered())
           : documents.sort((a, b) => (a.time > b.time ? -1 : 1)).map((one) => [one]);
       const kept = ({ id }: Filed) => id === keep;
       return {
@@ -214,5 +216,6 @@ export function reviewRoutes(app: App, context: Context, desk: Desk): () => Prom
   return async () => {
     await training.stop();
     await painter.close();
+    await shelf.close();
   };
 }

@@ -1,6 +1,6 @@
 // What the review page and the service say to each other. The page imports the types.
 import { z } from "zod";
-import { Classified, ErrorReport } from "../schemas.js";
+import { byClass, Classified, ErrorReport } from "../schemas.js";
 
 export const Document = z.object({
   id: z.string(),
@@ -49,9 +49,7 @@ export type Batch = z.output<typeof Batch>;
 
 export const ModelFacts = z.object({
   hash: z.string(),
-  examples: z
-    .record(z.string(), z.int())
-    .describe("How many documents each class was learned from."),
+  examples: byClass("How many documents each class was learned from."),
   accuracy: z.number().nullable().describe("Cross-validated; null with too few examples."),
   trained: z.string().nullable().describe("When its examples were read, if it was trained here."),
 });
@@ -61,6 +59,7 @@ const Change = z.object({
   before: ModelFacts.nullable(),
   after: ModelFacts,
   vanishing: z.array(z.string()),
+  shrinking: z.boolean().describe("Whether it was learned from under half as many examples."),
   skipped: z.array(z.string()).describe("Why some examples could not be used."),
 });
 export type Change = z.output<typeof Change>;

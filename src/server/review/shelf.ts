@@ -1,8 +1,10 @@
-import { readFile, rm } from "node:fs/promises";
+import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { causeOf, PagesortError, readError } from "../../errors.js";
-import { loadModel, type Stored, saveFile } from "../../model/stored.js";
+import { asError, causeOf, PagesortError, readError } from "../../errors.js";
+import { hashOf } from "../../filing/disk.js";
+import { acquire, STALE_MS } from "../../filing/lock.js";
+import { BUILT_IN, loadModel, type Stored, saveFile } from "../../model/stored.js";
 import { ModelFacts } from "./schemas.js";
 
 const FORMAT = 1;
@@ -34,7 +36,21 @@ export async function openShelf(
   const folder = join(out, ".pagesort", "models");
   const indexPath = join(folder, "index.json");
   const pathOf = (hash: string) => join(folder, `${hash}.pagesort`);
+  await mkdir(folder, { recursive: true }).catch((error) =>
+    Promise.reject(asError(error, "WRITE_FAILED", `${folder} cannot be written`)),
+  );
+  // Two services would each write the index over the other's, and delete its models.
+  const close = await acquire(indexPath, 1.5 * STALE_MS);
+  if (!close) {
+    const remedy = "use its page, or stop it first";
+    throw new PagesortError("BUSY", `another service is running on ${out}`, { remedy });
+  }
   let index = await readIndex(indexPath);
+
+  const load = async (hash: string): Promise<Stored> => ({
+    ...(await loadModel(pathOf(hash))),
+    builtIn: hash !== index.given && hash === (await hashOf(BUILT_IN)),
+  });
 
   /** Makes a model the one in use. The index names only files that are whole. */
   async function put(stored: Stored, facts: ModelFacts, named = index.given) {
@@ -52,7 +68,7 @@ export async function openShelf(
   const chosen = index.given !== null || index.models.some(({ trained }) => trained);
   if (!chosen) index.models = [];
   if (last && chosen && (!given || given.hash === index.given)) {
-    stored = await loadModel(pathOf(last.hash)).catch(({ message }: PagesortError) => {
+    stored = await load(last.hash).catch(({ message }: PagesortError) => {
       const remedy = "train one on the examples, and name it with -m";
       throw new PagesortError("BAD_MODEL", message.replace(/;[^;]*$/, ""), { remedy });
     });
@@ -60,7 +76,7 @@ export async function openShelf(
     stored = given ?? (await fallback());
     if (stored) await put(stored, factsOf(stored, null), given?.hash ?? null);
   }
-  return { stored, put, pathOf, models: (): ModelFacts[] => index.models };
+  return { stored, put, load, pathOf, close, models: (): ModelFacts[] => index.models };
 }
 
 export type Shelf = Awaited<ReturnType<typeof openShelf>>;

@@ -1,15 +1,18 @@
 import { asError, PagesortError } from "../../errors.js";
 import { sortAgain } from "../../filing/refile.js";
 import { learn, settingsFor } from "../../model/learn.js";
-import { loadModel, type Stored } from "../../model/stored.js";
+import type { Stored } from "../../model/stored.js";
+import { sum } from "../../stats/metrics.js";
 import type { Desk } from "./desk.js";
 import { readExamples } from "./examples.js";
 import type { Change, ModelFacts, Training } from "./schemas.js";
 import { factsOf } from "./shelf.js";
 
+const sizeOf = ({ examples }: ModelFacts) => sum(Object.values(examples));
+
 /** Whether a person should see this change before it is made. */
-function isLoss({ before, after, vanishing }: Change): boolean {
-  return vanishing.length > 0 || (after.accuracy ?? -1) < (before?.accuracy ?? -1);
+function isLoss({ before, after, vanishing, shrinking }: Change): boolean {
+  return vanishing.length > 0 || shrinking || (after.accuracy ?? -1) < (before?.accuracy ?? -1);
 }
 
 /** Retrains or restores the model in the background, one change at a time. */
@@ -53,6 +56,8 @@ export function trainer({ engine, journal, shelf, examples, settings, defaults }
       after,
       skipped,
       vanishing: classes.filter((name) => !Object.hasOwn(after.examples, name)),
+      // As when the folder is not the one that the model was trained on.
+      shrinking: before !== null && sizeOf(after) < sizeOf(before) / 2,
     };
   }
 
@@ -117,9 +122,7 @@ export function trainer({ engine, journal, shelf, examples, settings, defaults }
         throw new PagesortError("NOT_FOUND", "no such model is kept", {
           remedy: "reload the page",
         });
-      return begin(async (signal) =>
-        adopt(await loadModel(shelf.pathOf(hash)), changeTo(facts), signal),
-      );
+      return begin(async (signal) => adopt(await shelf.load(hash), changeTo(facts), signal));
     },
 
     /** Stops the work, discards a model that is being asked about, or clears the last report. */
