@@ -25,15 +25,34 @@ export function toGrey(samples: Uint8Array, channels: number): Uint8Array {
   return grey;
 }
 
+/** Whether red, green and blue are equal in every pixel. */
+export function isGrey(rgb: Uint8Array): boolean {
+  for (let at = 0; at < rgb.length; at += 3) {
+    if (rgb[at] !== rgb[at + 1] || rgb[at] !== rgb[at + 2]) return false;
+  }
+  return true;
+}
+
 /** Means of 2×2 pixels. This aliases, so leave the last factor of two to `resample`. */
 export function halve({ data, width, height, frame }: Raster): Raster {
   const across = (width + 1) >> 1;
   const down = (height + 1) >> 1;
   const half = new Uint8Array(across * down);
+  const source = new DataView(data.buffer, data.byteOffset, data.length);
   for (let y = 0, to = 0; y < down; y++) {
     let above = 2 * y * width;
     let below = Math.min(2 * y + 1, height - 1) * width;
-    for (const end = above + width - 1; above < end; above += 2, below += 2) {
+    const end = above + width - 1;
+    // Two pixels at once, as a pair of 16-bit sums.
+    for (; above + 2 < end; above += 4, below += 4) {
+      const upper = source.getInt32(above, true);
+      const lower = source.getInt32(below, true);
+      const left = (upper & 0xff00ff) + (lower & 0xff00ff);
+      const sums = left + ((upper >> 8) & 0xff00ff) + ((lower >> 8) & 0xff00ff) + 0x20002;
+      half[to++] = sums >> 2;
+      half[to++] = sums >> 18;
+    }
+    for (; above < end; above += 2, below += 2) {
       half[to++] = (data[above]! + data[above + 1]! + data[below]! + data[below + 1]! + 2) >> 2;
     }
     if (width & 1) half[to++] = (data[above]! + data[below]! + 1) >> 1;

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { framed, halve, resample } from "../../dist/pages/resample.js";
+import { mix } from "../../dist/stats/random.js";
 import { difference } from "../support/reading.js";
 
 const side = fc.integer({ min: 1, max: 70 });
@@ -56,4 +57,16 @@ test("enlarging a hard edge never wraps round", () => {
   const row = Array.from(resample(edge, { width: 50, height: 50 }).data.subarray(0, 50));
   expect(row).toEqual(row.toSorted((a, b) => a - b));
   expect([row[0], row[49]]).toEqual([0, 255]);
+});
+
+test("each pixel of a half is the rounded mean of four, an odd edge counting twice", () => {
+  const check = (own, seed) => {
+    const shade = (x, y) =>
+      mix(seed + Math.min(x, own.width - 1) + 100 * Math.min(y, own.height - 1)) % 256;
+    const pair = (x, y) => shade(2 * x, y) + shade(2 * x + 1, y);
+    const half = halve(picture(own, shade));
+    const mean = (x, y) => Math.round((pair(x, 2 * y) + pair(x, 2 * y + 1)) / 4);
+    expect(Buffer.compare(half.data, picture(half, mean).data)).toBe(0);
+  };
+  fc.assert(fc.property(size, fc.nat(1e6), check), { seed: 1 });
 });

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type { Sharp } from "sharp";
 import { causeOf, PagesortError } from "../../errors.js";
 import { checkLimit } from "../limits.js";
-import { framed, toGrey } from "../resample.js";
+import { framed, isGrey, toGrey } from "../resample.js";
 import { atLevel, renderer } from "./pyramid.js";
 import type { Picture } from "./reader.js";
 
@@ -40,8 +40,7 @@ function hasGreyPalette(bytes: Buffer): boolean {
   if (bytes.toString("latin1", 1, 4) !== "PNG" || bytes[25] !== 3) return false;
   for (let at = 8; at + 8 <= bytes.length; at += 12 + bytes.readUInt32BE(at)) {
     if (bytes.toString("latin1", at + 4, at + 8) !== "PLTE") continue;
-    const palette = bytes.subarray(at + 8, at + 8 + bytes.readUInt32BE(at));
-    return palette.every((value, i) => value === palette[i - (i % 3)]);
+    return isGrey(bytes.subarray(at + 8, at + 8 + bytes.readUInt32BE(at)));
   }
   return false;
 }

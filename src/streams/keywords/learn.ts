@@ -16,11 +16,14 @@ export interface Example extends Indexed {
 /** A chain, and where it is found. */
 interface Candidate extends Chain {
   own: Example[];
-  /** Pages of other classes, or a sample of them. */
-  rivals: Example[];
+  /** Pages of other classes, or a sample of them. Only a chain that is to be lengthened is asked. */
+  rivals(): Example[];
   /** The share of all such pages, summed over their classes. */
   leak: number;
 }
+
+/** The pages that have a word, and their shares summed. */
+type Holders = Map<string, { pages: Example[]; share: number }>;
 
 /** Two tokens of a page. */
 type Pair = [Tokens, number, number];
@@ -150,16 +153,19 @@ function candidates(singles: Candidate[]): Candidate[] {
   const all = [...singles];
   for (let length = 2, level = singles; length <= MAX_LENGTH; length++) {
     const leaky = level.filter(({ leak }) => leak > 0);
-    level = best(leaky, BEAM, promise).flatMap((parent) =>
-      extensions(parent, vocabulary).flatMap((chain) => {
+    level = best(leaky, BEAM, promise).flatMap((parent) => {
+      const sample = parent.rivals();
+      return extensions(parent, vocabulary).flatMap((chain) => {
         const has = (page: Example) => isOn(page, chain);
-        const rivals = parent.rivals.filter(has);
-        const leak = (parent.leak * totalShare(rivals)) / totalShare(parent.rivals);
-        const longer = { ...chain, own: parent.own.filter(has), rivals, leak };
+        const own = parent.own.filter(has);
+        if (!recurs(own)) return [];
+        const rivals = sample.filter(has);
+        const leak = (parent.leak * totalShare(rivals)) / totalShare(sample);
+        const longer = { ...chain, own, rivals: () => rivals, leak };
         const shorter = Math.max(purity(parent), ...chain.words.map((word) => alone.get(word)!));
-        return recurs(longer.own) && purity(longer) > WORD_COST * shorter ? [longer] : [];
-      }),
-    );
+        return purity(longer) > WORD_COST * shorter ? [longer] : [];
+      });
+    });
     all.push(...level);
   }
   return all;
@@ -169,17 +175,13 @@ function candidates(singles: Candidate[]): Candidate[] {
  * Up to `count` chains that set one class apart. Each choice lowers the weight of the pages that it
  * finds, so that later ones serve the rest, such as an older edition of a form.
  */
-function chainsOfClass(
-  label: number,
-  words: string[],
-  holders: Map<string, Example[]>,
-  count: number,
-) {
-  const singles = words.map((word) => {
-    const own = holders.get(word)!.filter((page) => page.label === label);
-    const rivals = holders.get(word)!.filter((page) => page.label !== label);
-    const sample = thinned(rivals, MAX_RIVALS);
-    return { words: [word], links: [], own, rivals: sample, leak: totalShare(rivals) };
+function chainsOfClass(members: Example[], words: string[], holders: Holders, count: number) {
+  const singles = words.map((word): Candidate => {
+    const { pages, share } = holders.get(word)!;
+    const own = members.filter(({ places }) => places.has(word));
+    const others = () => pages.filter(({ label }) => label !== own[0]!.label);
+    const leak = own.length === pages.length ? 0 : share - totalShare(own);
+    return { words: [word], links: [], own, rivals: () => thinned(others(), MAX_RIVALS), leak };
   });
   const pool = candidates(singles);
   const worth = new Map(
@@ -227,19 +229,27 @@ export async function learnChains(
   }
   const words = vocabularies(classes);
   const index = lexicon([...words.flat(), ...extra]);
-  const pages = classes.flatMap((members) => {
+  const indexed = classes.map((members) => {
     const total = members.reduce((sum, { weight }) => sum + weight, 0);
-    return members.map((page) => ({ ...page, ...index(page), share: page.weight / total }));
+    return members.map((page): Example => {
+      const { texts, boxes, lines, label, group, weight } = page;
+      const { places } = index(page);
+      // Spelled out, so that all have one shape, which keeps the search for chains quick.
+      return { texts, boxes, lines, places, label, group, weight, share: weight / total };
+    });
   });
-  const holders = new Map<string, Example[]>();
+  const pages = indexed.flat();
+  const holders: Holders = new Map();
   for (const page of pages) {
     for (const word of page.places.keys()) {
-      if (!holders.has(word)) holders.set(word, []);
-      holders.get(word)!.push(page);
+      if (!holders.has(word)) holders.set(word, { pages: [], share: 0 });
+      const holding = holders.get(word)!;
+      holding.pages.push(page);
+      holding.share += page.share;
     }
   }
   const learned = words.flatMap((own, label) =>
-    chainsOfClass(label, own, holders, count).map((chain) => ({ ...chain, label })),
+    chainsOfClass(indexed[label]!, own, holders, count).map((chain) => ({ ...chain, label })),
   );
   return { learned, pages };
 }

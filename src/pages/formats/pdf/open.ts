@@ -1,6 +1,6 @@
 import { checkLimit } from "../../limits.js";
 import type { Size } from "../../page.js";
-import { framed } from "../../resample.js";
+import { framed, isGrey } from "../../resample.js";
 import { cutShort, type File, tail } from "../file.js";
 import { atLevel, renderer } from "../pyramid.js";
 import type { Picture, Reader } from "../reader.js";
@@ -66,8 +66,7 @@ export async function openPdf(file: File, password?: string): Promise<Reader> {
       async samples() {
         checkLimit(file.name, 3 * size.width * size.height, "samples copied");
         const colour = await paint(size, 3);
-        const { data } = colour;
-        if (data.some((value, i) => value !== data[i - (i % 3)])) return { ...colour, channels: 3 };
+        if (!isGrey(colour.data)) return { ...colour, channels: 3 };
         return { ...(await paint(size, 1)), channels: 1 };
       },
     };
