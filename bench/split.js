@@ -1,5 +1,6 @@
 // First-page F1 of `pagesort split`: documents are brought to one page size, and joined in shuffled
-// order into one TIFF. The batch's own first page is not counted.
+// order into one TIFF. The batch's own first page is not counted. Parts that are not in doubt are
+// those that `sort --split` files, if it is sure of their labels.
 //
 //   node bench/split.js stream/test [--documents 80] [--seed 1] [--jobs 1] [--model FILE]
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -7,7 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { seeded, shuffled } from "../dist/stats/random.js";
-import { documentsIn, firstPageScores } from "../scripts/stream-pages.js";
+import { documentsIn, firstPageScores, partScores } from "../scripts/stream-pages.js";
 import { tiff } from "../test/support/pages.js";
 import { measureCommand } from "./measure.js";
 
@@ -27,16 +28,10 @@ try {
   const model = values.model ? ["-m", values.model] : [];
   const run = await measureCommand(["split", batch, "--json", "-j", values.jobs, ...model]);
   const { starts, documents: parts } = JSON.parse(run.stdout);
-  const isRight = ({ pages }) =>
-    pages.every((page, i) => truth[page - 1] === (i === 0)) && truth[pages.at(-1)] !== false;
-  const sure = parts.filter(({ doubtful }) => !doubtful);
   console.log(`${documents.length} documents, ${truth.length} pages`);
-  console.log(`split: ${firstPageScores(starts.slice(1), truth.slice(1))}`);
-  console.log(`at every page: ${firstPageScores(truth.map(() => 1).slice(1), truth.slice(1))}`);
-  console.log(
-    `parts with just the right pages: ${parts.filter(isRight).length} of ${parts.length}`,
-  );
-  console.log(`of those not in doubt: ${sure.filter(isRight).length} of ${sure.length}`);
+  console.log(`split: ${firstPageScores([{ starts, truth }])}`);
+  console.log(`at every page: ${firstPageScores([{ starts: truth.map(() => 1), truth }])}`);
+  console.log(partScores([{ parts, truth }]));
   const perPage = (seconds) => (seconds / truth.length).toFixed(2);
   console.log(`${perPage(run.cpu)} CPU s, ${perPage(run.wall)} s a page; ${run.megabytes | 0} MB`);
 } finally {

@@ -1,23 +1,25 @@
-// Rebuilds assets/split from a folder of one TIFF a document, and prints cross-validated figures.
+// Rebuilds assets/split, and prints figures that are cross-validated by document. DATA holds
+// stream/train, with one TIFF a document, and {forms3,receipts8,rvl16}/train, with one folder a class.
 //
-//   node scripts/train-split.js stream/train
-import { writeFileSync } from "node:fs";
-import { cuesAt } from "../dist/filing/cues.js";
+//   node scripts/train-split.js DATA
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { cuesOf } from "../dist/filing/cues.js";
 import { firstnessOf, readPage } from "../dist/filing/look.js";
 import { FILES, splitStream } from "../dist/filing/split-model.js";
-import { startsByContent } from "../dist/filing/starts.js";
+import { rangesOf, SURE, startsByContent } from "../dist/filing/starts.js";
 import { withDocument } from "../dist/model/document.js";
 import { resolveSettings } from "../dist/model/settings.js";
 import { encodeTensors } from "../dist/nn/safetensors.js";
-import { fitBlend } from "../dist/stats/calibration.js";
-import { seeded, shuffled } from "../dist/stats/random.js";
-import { documentsIn, firstPageScores } from "./stream-pages.js";
+import { blend, fitBlend, softmax } from "../dist/stats/calibration.js";
+import { sum } from "../dist/stats/metrics.js";
+import { mixesOf } from "./split-batches.js";
+import { documentsIn, firstPageScores, partScores } from "./stream-pages.js";
 
 const FOLDS = 5;
-const ROUNDS = 4;
 /**
- * Mean and precision of the belief about a weight. The set is all letters and memos, with hardly a
- * "page 1 of 2" or a stack of one form, so for those cues the belief has to carry.
+ * Mean and precision of the belief about a weight. The sets have hardly a "page 1 of 2" or a stack of
+ * one form that the head does not know, so for those cues the belief has to carry.
  */
 const PRIORS = {
   sameForm: [3, 10],
@@ -25,31 +27,58 @@ const PRIORS = {
   lastPage: [3, 3],
   moreToCome: [3, 3],
   laterPage: [2, 1],
-  // It holds for 45% of later pages and under 1% of first ones.
+  // It holds for half of the later pages and under 1% of first ones.
   nextSerial: [4.5, 3],
-  opens: [1, 3],
+  opens: [2, 1],
   rise: [1, 3],
   afterCover: [1, 3],
 };
+/** The share of pages whose label no cue could explain, such as a letter behind a stray slip. */
+const INEXPLICABLE = 0.03;
 const stream = splitStream();
 const settings = resolveSettings();
-const random = seeded(1);
 
-const documents = [];
-for await (const pictures of documentsIn(process.argv[2])) {
-  const fold = documents.length % FOLDS;
+/** The pages with content of a document that lies in these files. */
+async function readDocument(files, fold) {
   const pages = [];
-  for (const bytes of pictures) {
+  for (const bytes of files) {
     const opening = { source: { name: "page", bytes }, cache: true };
     await withDocument(opening, settings, { startPage() {} }, async (document) => {
-      const wording = await readPage(await document.page(1), settings);
-      const { features } = await document.extract(1, stream);
-      pages.push({ ...wording, label: null, features, fold, first: pages.length === 0 });
+      for (let number = 1; number <= document.pageCount; number++) {
+        if (await document.is(number, "blank")) continue;
+        const read = await readPage(await document.page(number), settings);
+        const { features } = await document.extract(number, stream);
+        pages.push({ ...read, label: null, features, fold, first: pages.length === 0 });
+      }
     });
   }
-  documents.push(pages);
+  return pages;
 }
-const pages = documents.flat();
+
+async function readSet(documents) {
+  const set = [];
+  for await (const files of documents) set.push(await readDocument(files, set.length % FOLDS));
+  return set;
+}
+
+const trainOf = (name) => join(process.argv[2], name, "train");
+function* firstOfEach(name, count, classes = readdirSync(trainOf(name)).sort()) {
+  for (const folder of classes.map((label) => join(trainOf(name), label))) {
+    for (const file of readdirSync(folder).sort().slice(0, count))
+      yield [readFileSync(join(folder, file))];
+  }
+}
+
+const OFFICE = ["email", "form", "invoice", "letter", "memo", "resume"];
+const sets = {
+  letters: await readSet(documentsIn(trainOf("stream"))),
+  forms: await readSet(firstOfEach("forms3", 10)),
+  receipts: await readSet(firstOfEach("receipts8", 4)),
+  // Single pages, all taken for first ones, though a few are not.
+  office: await readSet(firstOfEach("rvl16", 10, OFFICE)),
+};
+// The head never sees the office's pages, so the weights learn how far to trust it on unknown kinds.
+const taught = [sets.letters, sets.forms, sets.receipts].flat(2);
 
 function fitHead(chosen) {
   const examples = {
@@ -63,53 +92,46 @@ function fitHead(chosen) {
 }
 
 // The weights are fitted on what the head says of pages that it has not seen.
+const pages = Object.values(sets).flat(2);
 for (let fold = 0; fold < FOLDS; fold++) {
-  const head = await fitHead(pages.filter((page) => page.fold !== fold));
+  const head = await fitHead(taught.filter((page) => page.fold !== fold));
   for (const page of pages.filter((page) => page.fold === fold))
     page.firstness = await firstnessOf(stream, page.features, head);
 }
 
-/** Small and large batches, since cues weigh a word by how common it is in its batch. */
-function batchesOf(order) {
-  const batches = [];
-  while (order.length > 0) batches.push(order.splice(0, [3, 10, 40][batches.length % 3]).flat());
-  return batches;
-}
-
-/** Each document followed by the one that looks most like it, as in a stack from one sender. */
-function alikeOrder() {
-  const left = shuffled(documents, random);
-  const order = [left.pop()];
-  const vectorOf = (document) => document[0].features.vector.data;
-  while (left.length > 0) {
-    const last = vectorOf(order.at(-1));
-    const likeness = left.map((next) => vectorOf(next).reduce((sum, x, i) => sum + x * last[i], 0));
-    order.push(...left.splice(likeness.indexOf(Math.max(...likeness)), 1));
-  }
-  return order;
-}
-
-const mixed = Array.from({ length: ROUNDS }, () => batchesOf(shuffled(documents, random))).flat();
-const alike = batchesOf(alikeOrder());
-const cases = [...mixed, ...alike].flatMap((batch) => {
-  const starts = batch.map(({ first }) => Number(first));
-  return batch.slice(1).map((page, i) => ({ page, cues: cuesAt(batch, i + 1, starts) }));
+const mixes = mixesOf(sets);
+const cases = Object.values(mixes).flatMap(({ batches, weight }) => {
+  const share = weight / batches.flat().length;
+  return (weight > 0 ? batches : []).flatMap((batch) => {
+    const [cuesAt, starts] = [cuesOf(batch), batch.map(({ first }) => Number(first))];
+    return batch.slice(1).map((page, i) => ({ ...page, share, cues: cuesAt(i + 1, starts) }));
+  });
 });
 
-/** No cue may count against its sign. First and later pages weigh the same, whatever the set's mix. */
+/** No cue may count against its sign. First and later pages weigh the same, whatever the sets' mix. */
 function fitWeights(chosen) {
   const names = Object.keys(chosen[0].cues);
   const priors = [...names.map((name) => PRIORS[name] ?? [1, 0.3]), [0, 0.1], [0, 0.1]];
-  const share = (first) =>
-    (first ? documents.length : pages.length - documents.length) / pages.length;
-  const fitted = fitBlend(
-    chosen.map(({ page, cues }) => ({
-      terms: [...Object.values(cues), 1, -1].map((value) => [0, value]),
-      label: Number(page.first),
-      weight: 0.5 / share(page.first) / (ROUNDS + 1),
-    })),
-    { mean: priors.map(([mean]) => mean), precision: priors.map(([, precision]) => precision) },
+  const prior = { mean: priors.map(([mean]) => mean), precision: priors.map(([, of]) => of) };
+  const mass = [false, true].map((first) =>
+    sum(chosen.map((page) => (page.first === first ? page.share : 0))),
   );
+  // A page comes up in many batches, but the evidence is only that of the letters' pages, once.
+  const half = sets.letters.flat().length / 2;
+  const rows = chosen.map(({ first, share, cues }) => ({
+    terms: [...Object.values(cues), 1, -1].map((value) => [0, value]),
+    label: Number(first),
+    weight: (half * share) / mass[Number(first)],
+  }));
+  let fitted = fitBlend(rows, prior);
+  // Expectation-maximisation: a page counts as far as its label is likely to be explicable.
+  for (let round = 0; round < 4; round++) {
+    const discounted = rows.map((row) => {
+      const chance = softmax(blend(row.terms, fitted))[row.label];
+      return { ...row, weight: (row.weight * chance) / (chance + INEXPLICABLE) };
+    });
+    fitted = fitBlend(discounted, prior);
+  }
   const weights = [
     ...names.map((name, i) => [name, fitted[i]]),
     ["bias", fitted.at(-2) - fitted.at(-1)],
@@ -118,17 +140,21 @@ function fitWeights(chosen) {
 }
 
 const byFold = Array.from({ length: FOLDS }, (_, fold) =>
-  fitWeights(cases.filter(({ page }) => page.fold !== fold)),
+  fitWeights(cases.filter((page) => page.fold !== fold)),
 );
-for (const [name, batches] of Object.entries({ mixed, alike })) {
-  const chances = batches.flatMap((batch) => {
-    const starts = byFold.map((weights) => startsByContent(batch, weights));
-    return batch.map(({ fold }, i) => starts[fold][i]).slice(1);
+for (const [name, { batches }] of Object.entries(mixes)) {
+  const judged = batches.map((batch) => {
+    const byWeights = byFold.map((weights) => startsByContent(batch, weights));
+    const starts = batch.map(({ fold }, i) => byWeights[fold][i]);
+    return { starts, truth: batch.map(({ first }) => first) };
   });
-  const truth = batches.flatMap((batch) => batch.slice(1).map(({ first }) => first));
-  console.log(`${name} batches, cross-validated: ${firstPageScores(chances, truth)}`);
+  console.log(`${name}: ${firstPageScores(judged)}`);
+  for (const sure of new Set([0.8, 0.9, 0.95, SURE])) {
+    const cut = judged.map(({ starts, truth }) => ({ parts: rangesOf(starts, sure), truth }));
+    console.log(`  sure from ${sure}: ${partScores(cut)}`);
+  }
 }
 
 const model = { extractor: JSON.stringify(stream.extractor), weights: fitWeights(cases) };
 writeFileSync(FILES.weights, `${JSON.stringify(model, null, 2)}\n`);
-writeFileSync(FILES.head, encodeTensors(await fitHead(pages)));
+writeFileSync(FILES.head, encodeTensors(await fitHead(taught)));

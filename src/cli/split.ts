@@ -2,8 +2,9 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { isFileFault, PagesortError } from "../errors.js";
 import type { CutOptions, Split } from "../filing/split.js";
 import type { Executor, Watching } from "../model/job.js";
+import { percent } from "../study/report/wording.js";
 import { type ModelFlags, withModelOptions } from "./options.js";
-import { percent, print, printable, tell } from "./terminal.js";
+import { print, tell, visible } from "./terminal.js";
 import { setExitStatus, withWorkers } from "./work.js";
 
 export type CutFlags = Pick<CutOptions, "separator" | "sides">;
@@ -75,12 +76,17 @@ async function run(paths: string[], flags: Flags, executor: Executor, watching: 
   setExitStatus(files.length - failed, failed);
 }
 
-function toText({ file, documents }: Split): string {
+function toText({ file, documents, starts, doubts }: Split): string {
   const lines = documents.map(({ pages, cutConfidence, doubtful, label, confidence, output }) => {
     const range = pages.length > 1 ? `pages ${pages[0]}-${pages.at(-1)}` : `page ${pages[0]}`;
     const cut = `cut ${percent(cutConfidence, 0).padStart(4)}${doubtful ? "?" : " "}`;
     const kind = confidence === null ? null : `${label ?? "?"} ${percent(confidence, 0)}`;
     return ["", range.padEnd(13), cut, kind, output].filter((cell) => cell !== null).join("  ");
   });
-  return printable([file, ...lines].join("\n"));
+  const notes = doubts.map((page) => {
+    const chance = starts[page - 1]!;
+    const what = chance >= 0.5 ? "cut before" : "no cut before";
+    return `  doubtful: ${what} page ${page}, which starts a document with a chance of ${percent(chance, 0)}`;
+  });
+  return visible([file, ...lines, ...notes]);
 }

@@ -7,6 +7,7 @@ import type { Tensors } from "../nn/tensor.js";
 import type { Page } from "../pages/page.js";
 import type { Stream } from "../streams/stream.js";
 import type { Look } from "./cues.js";
+import { traitsOf } from "./likeness.js";
 import { splitModel, splitStream } from "./split-model.js";
 import { sidewaysSerials } from "./stamps.js";
 import { wordingOf } from "./wording.js";
@@ -22,7 +23,9 @@ interface Looking extends Opening {
 }
 
 export async function readPage(page: Page, { languages }: Settings) {
-  return { ...wordingOf(await page.words()), stamps: await sidewaysSerials(page, languages) };
+  const words = await page.words();
+  const stamps = await sidewaysSerials(page, languages);
+  return { ...wordingOf(words), ...traitsOf(await page.glance(), words), stamps };
 }
 
 export async function firstnessOf(stream: Stream, features: Tensors, head: Tensors) {

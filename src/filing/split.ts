@@ -22,7 +22,7 @@ import { countJob, cutJob } from "./jobs.js";
 import { lookJob } from "./look.js";
 import { partName } from "./names.js";
 import { splitModel } from "./split-model.js";
-import { type Range, rangesOf, startsByContent, startsBySeparator } from "./starts.js";
+import { doubtsIn, type Range, rangesOf, startsByContent, startsBySeparator } from "./starts.js";
 
 /** An engine that may have no model. Documents then get no labels. */
 export type Filer = Omit<Engine, "stored"> & Partial<Engine>;
@@ -51,6 +51,8 @@ export interface Split {
   pageCount: number;
   /** For each page, the chance that it starts a document. */
   starts: number[];
+  /** The pages, counted from 1, where a cut or the lack of one is in doubt. */
+  doubts: number[];
   documents: (Range & { label: string | null; confidence: number | null; output: string | null })[];
 }
 
@@ -111,7 +113,7 @@ export async function split(
     confidence: results[i]?.confidence ?? null,
     output: paths[i] ?? null,
   }));
-  return { file: source.name, sha256, pageCount, starts, documents };
+  return { file: source.name, sha256, pageCount, starts, doubts: doubtsIn(starts), documents };
 }
 
 /** Reads the pages, shared out among the workers. */

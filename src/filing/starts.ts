@@ -1,5 +1,5 @@
 // Where documents start in a batch: for each page, the chance that it is a first one.
-import { cuesAt, type Look } from "./cues.js";
+import { cuesOf, type Look, repeats } from "./cues.js";
 
 /** A logistic regression: a weight for each cue, and `bias`. */
 export type Weights = Record<string, number>;
@@ -14,7 +14,9 @@ export interface Range {
 }
 
 /** A cut, or its absence, is doubted when it is less likely than this. */
-const SURE = 0.8;
+export const SURE = 0.9;
+/** A repeated page may be a copy in its document, or the next of its kind. It stays, but in doubt. */
+const REPEATED = 0.4;
 /** The log-odds that another of the user's classes adds. No data set could teach it: it is a choice. */
 const OTHER_CLASS = 2;
 
@@ -24,6 +26,7 @@ const OTHER_CLASS = 2;
  */
 export function startsByContent(pages: (Look | null)[], weights: Weights, sides?: 1 | 2): number[] {
   const looks = pages.filter((look) => look !== null);
+  const cuesAt = cuesOf(looks);
   const chances: number[] = [];
   let label: string | null = null;
   return pages.map((look, index) => {
@@ -31,11 +34,12 @@ export function startsByContent(pages: (Look | null)[], weights: Weights, sides?
     if (!look) return Number(index === 0);
     let chance = 1;
     if (at > 0) {
-      const cues = Object.entries(cuesAt(looks, at, chances));
+      const cues = Object.entries(cuesAt(at, chances));
       const otherClass = label && look.label && ![label, looks[at - 1]!.label].includes(look.label);
       const prior = weights.bias! + (otherClass ? OTHER_CLASS : 0);
       const odds = cues.reduce((sum, [name, value]) => sum + weights[name]! * value, prior);
       chance = sides === 2 && index % 2 === 1 ? 0 : 1 / (1 + Math.exp(-odds));
+      if (chance > REPEATED) chance -= repeats(looks, at, chances) * (chance - REPEATED);
     }
     label = chance >= 0.5 ? look.label : (label ?? look.label);
     chances.push(chance);
@@ -64,11 +68,17 @@ export function startsBySeparator(blank: boolean[], sides?: 1 | 2): number[] {
   });
 }
 
+const inDoubt = (chance: number, sure: number) => Math.max(chance, 1 - chance) < sure;
+
+/** The pages, counted from 1, of which it is unsure whether they start a document. */
+export const doubtsIn = (starts: number[]): number[] =>
+  starts.flatMap((chance, index) => (inDoubt(chance, SURE) ? [index + 1] : []));
+
 /** Every page is in exactly one range, and no range is empty. */
-export function rangesOf(starts: number[]): Range[] {
+export function rangesOf(starts: number[], sure = SURE): Range[] {
   const ranges: Range[] = [];
   starts.forEach((chance, index) => {
-    const doubtful = Math.max(chance, 1 - chance) < SURE;
+    const doubtful = inDoubt(chance, sure);
     if (doubtful && index > 0) ranges.at(-1)!.doubtful = true;
     if (chance >= 0.5 || index === 0) ranges.push({ pages: [], cutConfidence: chance, doubtful });
     ranges.at(-1)!.pages.push(index + 1);

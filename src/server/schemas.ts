@@ -77,6 +77,9 @@ export const Split = z.object({
   sha256: z.string(),
   pageCount: z.int(),
   starts: z.array(z.number()).describe("For each page, the chance that it starts a document."),
+  doubts: z
+    .array(z.int())
+    .describe("The pages, counted from 1, where a cut or the lack of one is in doubt."),
 });
 
 export const Preview = z.object({

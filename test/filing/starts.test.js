@@ -1,24 +1,42 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { traitsOf } from "../../dist/filing/likeness.js";
 import { splitModel } from "../../dist/filing/split-model.js";
-import { rangesOf, startsByContent, startsBySeparator } from "../../dist/filing/starts.js";
+import {
+  doubtsIn,
+  rangesOf,
+  startsByContent,
+  startsBySeparator,
+} from "../../dist/filing/starts.js";
 import { wordingOf } from "../../dist/filing/wording.js";
+import { GLANCE } from "../../dist/pages/page.js";
+import { seeded } from "../../dist/stats/random.js";
 
 const firsts = (starts) => rangesOf(starts).map(({ pages }) => pages[0]);
 
 /** A page of these lines from the top down, with enough other words not to be sparse. */
-function look(lines, seed, more = {}) {
-  const filler = Array.from({ length: 30 }, (_, i) => 1000 + 100 * seed + i).join(" ");
+function look(lines, seed, { glance = null, ...more } = {}) {
+  const random = seeded(seed);
+  const filler = Array.from({ length: 30 }, () => Math.floor(1e4 + 9e4 * random())).join(" ");
   const words = [...lines, filler].flatMap((text, line) =>
     text.split(" ").map((word, i) => ({ text: word, line, left: i / 40, top: 0.05 + line / 40 })),
   );
-  return { ...wordingOf(words), firstness: 0, label: null, stamps: [], ...more };
+  const read = { ...wordingOf(words), ...traitsOf(glance, words) };
+  return { ...read, firstness: 0, label: null, stamps: [], ...more };
 }
-const cut = (pages, sides) => firsts(startsByContent(pages, splitModel().weights, sides));
+const chances = (pages, sides) => startsByContent(pages, splitModel().weights, sides);
+const cut = (pages, sides) => firsts(chances(pages, sides));
+
+/** Bare paper with a punch hole in its left margin, so many pixels down. */
+function punched(top) {
+  const data = new Uint8Array(GLANCE.width * GLANCE.height).fill(255);
+  for (let y = top; y < top + 8; y++) data.fill(0, y * GLANCE.width + 6, y * GLANCE.width + 14);
+  return { ...GLANCE, data };
+}
 
 test("every page is in exactly one part, and no part is empty", () => {
-  const chances = fc.array(fc.double({ min: 0, max: 1, noNaN: true }), { minLength: 1 });
-  const property = fc.property(chances, (starts) => {
+  const anyStarts = fc.array(fc.double({ min: 0, max: 1, noNaN: true }), { minLength: 1 });
+  const property = fc.property(anyStarts, (starts) => {
     const parts = rangesOf(starts).map(({ pages }) => pages);
     expect(parts.flat()).toEqual(starts.map((_, i) => i + 1));
     expect(parts).not.toContainEqual([]);
@@ -27,8 +45,15 @@ test("every page is in exactly one part, and no part is empty", () => {
 });
 
 test("a doubt marks the documents on both sides of it, and no others", () => {
-  const doubts = rangesOf([1, 0.99, 0.6, 0.95, 0.4, 0.9]).map(({ doubtful }) => doubtful);
-  expect(doubts).toEqual([false, true, true, true, false]);
+  const starts = [1, 0.99, 0.85, 0.99, 0.15, 0.99, 0.01];
+  expect(rangesOf(starts).map(({ doubtful }) => doubtful)).toEqual([
+    false,
+    true,
+    true,
+    true,
+    false,
+  ]);
+  expect(doubtsIn(starts)).toEqual([3, 5]);
 });
 
 describe("by content", () => {
@@ -65,6 +90,48 @@ describe("by content", () => {
       numbers.map((n, i) => look([], 10 + i, { firstness: 0.5, stamps: [String(n)] }));
     expect(cut(stamped([50120199, 50120200, 58120201, 83624082, 83624083]))).toEqual([1, 4]);
     expect(cut(stamped(Array.from({ length: 20 }, (_, i) => 83624000 + i)))).toHaveLength(20);
+  });
+
+  test("a stamped number ties pages across one whose stamp is unread", () => {
+    const stamped = (stamps, i) => look([], 10 + i, { firstness: 0.5, stamps });
+    expect(cut([["83624082"], [], ["83624084"], ["50120199"]].map(stamped))).toEqual([1, 4]);
+  });
+
+  test("marks in the margins hold pages together, unless every page has them", () => {
+    const batch = (holeOf) =>
+      Array.from({ length: 18 }, (_, i) => look([], 10 + i, { glance: punched(holeOf(i)) }));
+    expect(cut(batch((i) => 20 + 40 * Math.floor(i / 3)))).toEqual([1, 4, 7, 10, 13, 16]);
+    const clean = Array.from({ length: 18 }, (_, i) => look([], 10 + i));
+    expect(chances(batch(() => 100))).toEqual(chances(clean));
+  });
+
+  test("text that only two pages share holds them together, though no word is read alike", () => {
+    const unsure = (lines, seed) => look(lines, seed, { firstness: 0.3 });
+    const pages = Array.from({ length: 12 }, (_, i) => unsure([], 10 + i));
+    pages[5] = unsure(["Montclair newspaper advertising schedules, northeastern territories"], 15);
+    pages[6] = unsure(["Montclalr newspapen advertisinq schedulez, northeasterm territoriez"], 16);
+    expect(cut(pages)).toEqual([1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12]);
+  });
+
+  test("a repeated page stays with its document but in doubt, unless it is one of a stack", () => {
+    const letter = (seed) => look(["Dear Sir", "Yours sincerely"], seed, { firstness: 1 });
+    const starts = chances([letter(1), letter(2), letter(2), letter(3)]);
+    expect([firsts(starts), doubtsIn(starts)]).toEqual([[1, 2, 4], [3]]);
+    expect(cut([letter(2), letter(2), letter(2)])).toEqual([1, 2, 3]);
+  });
+
+  test("any batch gets chances, also of pages without words or pixels", () => {
+    const empty = { ...look([], 1), ...wordingOf([]), ...traitsOf(null, []) };
+    const page = fc
+      .tuple(fc.array(fc.string({ unit: "binary" })), fc.nat(5), fc.nat(280))
+      .map(([lines, seed, top]) => look(lines, seed, { glance: punched(top) }));
+    const batches = fc.array(fc.oneof(page, fc.constantFrom(empty, null)), { maxLength: 30 });
+    const property = fc.property(batches, (pages) => {
+      expect(chances(pages).filter((chance) => chance >= 0 && chance <= 1)).toHaveLength(
+        pages.length,
+      );
+    });
+    fc.assert(property, { seed: 1, numRuns: 20 });
   });
 
   test("another of the user's classes tips an unsure page", () => {
