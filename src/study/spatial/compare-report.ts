@@ -13,6 +13,11 @@ const SIGNIFICANT = 0.05;
 const PATTERNS = 3;
 const CURVES = 30;
 const NAMED_PAIRS = 3;
+/** All those of 16 classes. */
+const LISTED_PAIRS = 120;
+
+const hardestFirst = (pairs: Difference[]) =>
+  pairs.toSorted((a, b) => (a.accuracy ?? 1) - (b.accuracy ?? 1) || b.p - a.p || a.T - b.T);
 
 const isSeparate = ({ accuracy }: Difference) => accuracy !== null && accuracy >= SEPARATE;
 
@@ -29,7 +34,7 @@ function summaryOf({ all, pairs, function: name, permutations }: Comparison): st
   const test = `The classes' ${name} functions ${differ}: T = ${all.T.toFixed(1)}, p = ${chance(all.p)}, from ${counted(permutations, "permutation")}.`;
   if (all.accuracy === null)
     return [test, "To try sorting them by layout, give five different documents of each class."];
-  const hard = pairs.filter((pair) => !isSeparate(pair)).sort((a, b) => a.accuracy! - b.accuracy!);
+  const hard = hardestFirst(pairs.filter((pair) => !isSeparate(pair)));
   const worst = hard.slice(0, NAMED_PAIRS).map(({ classes }) => classes.join(" and "));
   return [
     test,
@@ -48,6 +53,11 @@ export function comparisonReport(
   subject: string,
 ): Report {
   const { all, pairs, function: tested, weighted } = comparison;
+  const listed = hardestFirst(pairs).slice(0, LISTED_PAIRS);
+  const cut =
+    pairs.length > LISTED_PAIRS
+      ? `, with the hardest ${LISTED_PAIRS} of ${counted(pairs.length, "pair")}`
+      : "";
   const row = (name: string, difference: Difference) => [
     name,
     difference.T.toFixed(1),
@@ -92,12 +102,12 @@ export function comparisonReport(
     summary: summaryOf(comparison),
     sections: [
       {
-        title: `Studentized permutation test on ${tested}`,
+        title: `Studentized permutation test on ${tested}${cut}`,
         note: `A small p says that the curves of the classes' first pages differ, however slightly; it is not corrected for the number of pairs. "Told apart" is the layout stream's cross-validated accuracy among just those classes, and from ${percent(SEPARATE, 0)} they count as separable.`,
         table: [
           ["classes", "T", "p", "told apart", "layouts"],
           row("all", all),
-          ...pairs.map((pair) => row(pair.classes.join(" / "), pair)),
+          ...listed.map((pair) => row(pair.classes.join(" / "), pair)),
         ],
       },
       {

@@ -5,6 +5,7 @@ import { type Executor, type Job, runAll, type Watching } from "../../model/job.
 import { settingsFor } from "../../model/learn.js";
 import { fitStreams, type Viewed } from "../../model/train.js";
 import { argmax } from "../../stats/calibration.js";
+import { byClass } from "../../stats/depth/location-slope.js";
 import { mean, sum } from "../../stats/metrics.js";
 import {
   type PermutationOptions,
@@ -57,9 +58,9 @@ const Choices = z.object({
   permutations: z.int().min(1).max(99_999).default(999),
 });
 
-export const permuteJob: Job<PermutationOptions & { groups: Replicate[][] }, PermutationTest> = {
+export const permuteJob: Job<PermutationOptions & { tests: Replicate[][][] }, PermutationTest[]> = {
   name: "permute",
-  run: async ({ groups, ...options }) => permutationTest(groups, options),
+  run: async ({ tests, ...options }) => tests.map((groups) => permutationTest(groups, options)),
 };
 
 /**
@@ -88,21 +89,34 @@ export async function compare(
   const classes = classesOf(documents, data);
   const { viewed } = await fitStreams(documents, settings, executor, options);
 
-  const test = async (labels: number[]): Promise<Difference> => {
-    const names = labels.map((label) => classes[label]!);
-    const groups = names.map((label) =>
-      members.get(label)!.map(({ patterns: [first] }) => ({
-        curve: first![name],
-        weight: weighted ? first!.x.length : 1,
-      })),
-    );
-    const input = { groups, max: RADII.max, permutations, seed: settings.seed };
-    const result = await executor.run(permuteJob, input, { subject: names.join(", "), signal });
-    return { classes: names, ...result, accuracy: accuracyAmong(labels, viewed) };
+  const curves = classes.map((label) =>
+    members.get(label)!.map(({ patterns: [first] }) => ({
+      curve: first![name],
+      weight: weighted ? first!.x.length : 1,
+    })),
+  );
+  const tried = viewed.filter(({ views }) => views[0]!.layout);
+  const triedByClass = byClass(
+    tried,
+    tried.map(({ label }) => label),
+    classes.length,
+  );
+  const test = async (sets: number[][]): Promise<Difference[]> => {
+    const tests = sets.map((labels) => labels.map((label) => curves[label]!));
+    const input = { tests, max: RADII.max, permutations, seed: settings.seed };
+    const results = await executor.run(permuteJob, input, { subject: "the test", signal });
+    return sets.map((labels, i) => ({
+      classes: labels.map((label) => classes[label]!),
+      ...results[i]!,
+      accuracy: accuracyAmong(labels, triedByClass),
+    }));
   };
   const labels = [...classes.keys()];
-  const pairs = labels.flatMap((a) => labels.slice(a + 1).map((b) => [a, b]));
-  const [all, ...each] = await runAll("permuting", [labels, ...pairs], test, executor, options);
+  // Each class's pairs with the later ones make one job.
+  const rows = labels.slice(0, -1).map((a) => labels.slice(a + 1).map((b) => [a, b]));
+  const [all, ...each] = (
+    await runAll("permuting", [[labels], ...rows], test, executor, options)
+  ).flat();
   const comparison: Comparison = {
     ...chosen,
     points: settings.layout.points,
@@ -114,10 +128,9 @@ export async function compare(
   return { comparison, documents };
 }
 
-function accuracyAmong(labels: number[], viewed: Viewed[]): number | null {
+function accuracyAmong(labels: number[], tried: Viewed[][]): number | null {
   const hits = labels.map((own, place) =>
-    viewed.flatMap(({ label, views }) => {
-      if (label !== own || !views[0]!.layout) return [];
+    tried[own]!.map(({ views }) => {
       const scores = labels.map((c) => sum(views.map(({ layout }) => layout!.logits[c]!)));
       return Number(argmax(scores) === place);
     }),
