@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Rebuilds assets/wavelet.safetensors: a small network that learns to imitate SigLIP, without labels.
 
-usage: pretrain-wavelet.py FOLDER,SHARE,WEIGHT... [--views N] [--steps N]     (in the repository's root)
+usage: pretrain-wavelet.py FOLDER,SHARE,WEIGHT... [--views N] [--steps N] [--invented N] [--batch N]
 
 SHARE of each class in FOLDER is used, the first by hash, so that the rest can be measured on. A page is
-drawn in proportion to WEIGHT. It needs torch, transformers, safetensors, matplotlib and Pillow, and a
-GPU with 40 GB. docs/jpeg2000.md has the command for the shipped weights.
+drawn in proportion to WEIGHT. Run it in the repository's root. It needs torch, transformers, safetensors,
+matplotlib and Pillow, and at its defaults a GPU with 40 GB. docs/jpeg2000.md has the command for the
+shipped weights.
 """
 import argparse, hashlib, json, multiprocessing, random
 from pathlib import Path
@@ -21,7 +22,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 INPUT, SOURCE = (288, 224), (720, 560)  # rows and columns
 EMBEDDING, TOKEN, HIDDEN = 256, 128, 512
 TEACHER = "google/siglip-base-patch16-224"
-INVENTED, INVENTED_SHARE = 3000, 0.35
+INVENTED_SHARE = 0.35
 FACES = [
     f"{matplotlib.get_data_path()}/fonts/ttf/{name}.ttf"
     for name in "cmtt10 cmtt10 cmr10 cmss10 cmb10 STIXGeneral STIXGeneralBol STIXGeneralItalic DejaVuSans DejaVuSans-Bold DejaVuSansMono DejaVuSerif".split()
@@ -255,9 +256,9 @@ def reducer(sample, width):
     return lambda x: ((x - centre).movedim(1, -1) @ matrix).movedim(-1, 1).half()
 
 
-def make_lessons(pages, odds, teach, count, batch=256):
+def make_lessons(pages, odds, teach, count, batch):
     """Views with the teacher's word on them. Some are then turned, and the student must say how."""
-    said = [teach(shrink(pages[odds.multinomial(batch, True), None] / 255)) for _ in range(min(24, count // batch))]
+    said = [teach(shrink(pages[odds.multinomial(batch, True), None] / 255)) for _ in range(min(24, max(1, count // batch)))]
     reduce = [reducer(torch.cat(parts), width) for parts, width in zip(zip(*said), (EMBEDDING, TOKEN))]
     lessons = None
     for start in range(0, count, batch):
@@ -286,7 +287,7 @@ def orthogonal(matrices):
     return (x.mT if tall else x).reshape(matrices.shape) * (0.2 * max(x.shape[1:]) ** 0.5)
 
 
-def train(student, lessons, steps, batch=384, rate=6e-3, decay=0.1):
+def train(student, lessons, steps, batch, rate=6e-3, decay=0.1):
     """Muon for the full convolutions, and Adam for the rest."""
     student.to(DEVICE, memory_format=torch.channels_last).train()
     full = [part.weight for part in student.units[1:].modules() if isinstance(part, nn.Conv2d) and part.groups == 1]
@@ -345,13 +346,15 @@ if __name__ == "__main__":
     parser.add_argument("sets", nargs="+", type=lambda typed: typed.rsplit(",", 2))
     parser.add_argument("--views", type=int, default=150_000)
     parser.add_argument("--steps", type=int, default=4000)
+    parser.add_argument("--invented", type=int, default=3000)
+    parser.add_argument("--batch", type=int, default=384)
     options = parser.parse_args()
     torch.manual_seed(0)
     files = [(*file, float(weight)) for folder, share, weight in options.sets for file in choose(folder, float(share))]
     with multiprocessing.Pool() as pool:
-        real, invented = pool.map(read, [path for _, path, _ in files]), pool.map(invent, range(INVENTED))
+        real, invented = pool.map(read, [path for _, path, _ in files]), pool.map(invent, range(options.invented))
     pages = torch.tensor(np.stack([page for document in real for page in document] + invented), device=DEVICE)
     weights = torch.tensor([weight for (_, _, weight), document in zip(files, real) for _ in document])
-    odds = torch.cat([(1 - INVENTED_SHARE) * weights / weights.sum(), torch.full((INVENTED,), INVENTED_SHARE / INVENTED)])
-    lessons = make_lessons(pages, odds.to(DEVICE), open_teacher(), options.views)
-    export(train(Student(), lessons, options.steps), [digest for digest, _, _ in files])
+    odds = torch.cat([(1 - INVENTED_SHARE) * weights / weights.sum(), torch.full((options.invented,), INVENTED_SHARE / options.invented)])
+    lessons = make_lessons(pages, odds.to(DEVICE), open_teacher(), options.views, min(256, options.batch))
+    export(train(Student(), lessons, options.steps, options.batch), [digest for digest, _, _ in files])
