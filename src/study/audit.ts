@@ -3,6 +3,7 @@ import { nearDuplicates } from "../model/fingerprint.js";
 import { type Settings, streamsOf } from "../model/settings.js";
 import { fitStreams } from "../model/train.js";
 import { hashSource, type Source } from "../pages/scan.js";
+import { groupBy } from "../stats/groups.js";
 import { stackAndAnswer } from "./stackings.js";
 import { type Bench, type Material, readSpecimens, type Specimen } from "./trial.js";
 
@@ -52,11 +53,10 @@ export async function audit(material: Material, settings: Settings, bench: Bench
   );
 
   const unread = new Set(skipped.flatMap(({ file, code }) => (code ? file : [])));
-  const copies = new Map<string, Listed[]>();
-  for (const document of documents.filter(({ file }) => !unread.has(file))) {
-    const hash = await hashSource(document.source);
-    copies.get(hash)?.push(document) ?? copies.set(hash, [document]);
-  }
+  const readable = documents.filter(({ file }) => !unread.has(file));
+  const hashes: string[] = [];
+  for (const { source } of readable) hashes.push(await hashSource(source));
+  const copies = groupBy(readable, (_, d) => hashes[d]!);
   const repeated = [...copies.values()].filter((same) => same.length > 1);
   const told = new Set(repeated.flat().map(({ file }) => file));
   const result = {
@@ -78,19 +78,10 @@ const entry = ({ file, label, set }: Listed): Entry => ({ file, label, set });
 const differ = (entries: Entry[], key: keyof Entry) =>
   entries.some((each) => each[key] !== entries[0]![key]);
 
-function grouped<Item>(items: Item[], keyOf: (item: Item, index: number) => unknown): Item[][] {
-  const groups = new Map<unknown, Item[]>();
-  for (const [index, item] of items.entries()) {
-    const key = keyOf(item, index);
-    groups.get(key)?.push(item) ?? groups.set(key, [item]);
-  }
-  return [...groups.values()];
-}
-
 /** Those with conflicting labels come first, then the largest groups. */
 function findDuplicates(copies: Map<string, Listed[]>, specimens: Specimen[]): Duplicates[] {
   const groups = new Map(specimens.map(({ sha256, group }) => [sha256, group]));
-  return grouped([...copies], ([hash]) => groups.get(hash) ?? hash)
+  return [...groupBy([...copies], ([hash]) => groups.get(hash) ?? hash).values()]
     .map((alike) => {
       const files = alike.flatMap(([, same]) => same.map(entry));
       return { exact: alike.length === 1, conflict: differ(files, "label"), files };
@@ -109,7 +100,7 @@ function findShared(copies: Map<string, Listed[]>, specimens: Specimen[]): Share
     same.map((each) => ({ ...entry(each), page }));
   const read = new Set(specimens.map(({ sha256 }) => sha256));
   return [
-    ...grouped(pages, (_, p) => groups[p]).map((alike) =>
+    ...Array.from(groupBy(pages, (_, p) => groups[p]).values(), (alike) =>
       alike.flatMap(({ sha256, number }) => at(copies.get(sha256)!, number)),
     ),
     ...[...copies].flatMap(([hash, same]) => (read.has(hash) ? [] : [at(same, null)])),

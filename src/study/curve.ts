@@ -1,6 +1,7 @@
 import { PagesortError } from "../errors.js";
 import type { Labelled } from "../model/dataset.js";
 import type { Settings } from "../model/settings.js";
+import { groupBy } from "../stats/groups.js";
 import { mean } from "../stats/metrics.js";
 import { seeded } from "../stats/random.js";
 import type { Answer } from "./evaluate.js";
@@ -64,12 +65,11 @@ export async function curve(
   const sizes = [
     ...new Set(shares ?? (wanted ?? ROUND_SIZES).map((size) => Math.min(size, largest))),
   ].sort((a, b) => a - b);
-  const totals = new Map<string, number>();
-  for (const { label } of specimens) totals.set(label, (totals.get(label) ?? 0) + 1);
+  const whole = groupBy(specimens, ({ label }) => label);
   const take = (members: Specimen[], size: number) =>
     members.slice(
       0,
-      shares ? Math.max(2, Math.round(size * totals.get(members[0]!.label)!)) : size,
+      shares ? Math.max(2, Math.round(size * whole.get(members[0]!.label)!.length)) : size,
     );
 
   let last!: Awaited<ReturnType<typeof trial>>;
@@ -84,7 +84,7 @@ export async function curve(
     return {
       trained: drawn.size,
       ...scoresOf(last.outcomes),
-      trainingAccuracy: only && others.length === 0 ? only.curve[only.kept]!.accuracy : null,
+      trainingAccuracy: others.length === 0 ? (only?.curve[only.kept]?.accuracy ?? null) : null,
       trainingSeconds: last.trainingSeconds,
       scoringSeconds: last.seconds,
     };
@@ -95,7 +95,7 @@ export async function curve(
     const trained = mean(trials.map(({ trained }) => trained));
     return {
       share: shares ? size : null,
-      examplesPerClass: shares ? Math.round(trained / totals.size) : size,
+      examplesPerClass: shares ? Math.round(trained / whole.size) : size,
       trained,
       ...spreadsOf(trials),
       draws: trials,

@@ -10,6 +10,7 @@ import { speller } from "../model/spelling.js";
 import { storeModel } from "../model/stored.js";
 import { trainModel } from "../model/train.js";
 import { dealFolds, NO_FOLD } from "../stats/folds.js";
+import { groupBy } from "../stats/groups.js";
 import { type Random, seeded, shuffled } from "../stats/random.js";
 import { evaluate } from "./evaluate.js";
 
@@ -156,10 +157,7 @@ export function crossValidation<Item extends Example>(
 
 /** Each class's examples in a random order, so that the first N of each are a draw of N a class. */
 export function shuffledClasses<Item extends Example>(examples: Item[], random: Random): Item[][] {
-  const classes = new Map<string, Item[]>();
-  for (const example of shuffled(examples, random))
-    classes.get(example.label)?.push(example) ?? classes.set(example.label, [example]);
-  return [...classes.values()];
+  return [...groupBy(shuffled(examples, random), ({ label }) => label).values()];
 }
 
 /**

@@ -2,6 +2,7 @@ import { PagesortError } from "../errors.js";
 import type { Skipped } from "../model/dataset.js";
 import { runAll } from "../model/job.js";
 import type { Overrides, Settings } from "../model/settings.js";
+import { groupBy } from "../stats/groups.js";
 import { contrast, mean } from "../stats/metrics.js";
 import type { Answer } from "./evaluate.js";
 import { type Scores, scoresOf, spreadsOf } from "./scores.js";
@@ -40,11 +41,7 @@ export async function tune(
     folds: [] as (Scores & { seconds: number; parameters: number })[],
     answers: [] as Answer[],
   }));
-  const sharing = new Map<string, typeof candidates>();
-  for (const candidate of candidates) {
-    const key = fitKey(candidate.settings);
-    sharing.set(key, [...(sharing.get(key) ?? []), candidate]);
-  }
+  const sharing = groupBy(candidates, ({ settings }) => fitKey(settings));
 
   let tests: Specimen[][] | undefined;
   let skipped: Skipped[] | undefined;

@@ -65,7 +65,8 @@ function curveSection(byStream: Summary["runs"]): Section[] {
   };
   const rows = runs.map(({ name, curve, kept, parameters }) => [
     name,
-    ...[parameters.total, parameters.trained, curve.length, kept + 1].map(figure),
+    ...[parameters.total, parameters.trained, curve.length].map(figure),
+    kept < 0 ? "its start" : kept + 1,
     percentOrDash(curve[kept]?.validation?.accuracy ?? null),
   ]);
   return [

@@ -6,6 +6,7 @@ import { settingsFor } from "../../model/learn.js";
 import { fitStreams, type Viewed } from "../../model/train.js";
 import { argmax } from "../../stats/calibration.js";
 import { byClass } from "../../stats/depth/location-slope.js";
+import { groupBy } from "../../stats/groups.js";
 import { mean, sum } from "../../stats/metrics.js";
 import {
   type PermutationOptions,
@@ -80,8 +81,7 @@ export async function compare(
   const set = { "layout.points": options.points };
   const settings = settingsFor({ streams: ["layout"], lang, seed: options.seed, set });
   const { documents: read, skipped } = await readPatterns(data, settings, executor, options);
-  const members = new Map(read.map(({ label }) => [label, [] as Patterned[]]));
-  for (const document of read) members.get(document.label)!.push(document);
+  const members = groupBy(read, ({ label }) => label);
   const isAlone = ({ label }: Patterned) => members.get(label)!.length === 1;
   for (const { file } of read.filter(isAlone))
     skipped.push({ file, reason: `${file} is the only document of its class` });
