@@ -5,8 +5,6 @@ import type { ErrorReport } from "../errors.js";
 import type { Progress } from "../model/job.js";
 import { holdsFigures } from "../study/report/report.js";
 
-export { counted, percent } from "../study/report/wording.js";
-
 /**
  * A line, or several, that may hold a file's name or a label. Control characters are shown and not
  * obeyed, so no name can start a line of its own.
@@ -21,9 +19,6 @@ export function visible(lines: string | string[]): string {
     .map((line) => line.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, escaped))
     .join("\n");
 }
-
-/** `visible`, for text whose line breaks are meant. */
-export const printable = (text: string) => visible(text.split("\n"));
 
 /** Lines of columns: figures to the right, words to the left. */
 export function table(rows: (string | number)[][]): string {
