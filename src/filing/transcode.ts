@@ -85,7 +85,9 @@ export const transcodeJob: Job<Order, string[]> = {
       const outputs: string[] = [];
       for (let page = 1; page <= scan.pageCount; page++) {
         context.startPage();
-        const bytes = await encodeHtj2k(await scan.samples(page), { step });
+        // Decoded in any case, which shows damage. Coded again without loss, a lossy file grows manifold.
+        const samples = await scan.samples(page);
+        const bytes = step || !scan.htj2k ? await encodeHtj2k(samples, { step }) : scan.htj2k();
         const name = basename(target);
         const own = scan.pageCount > 1 ? partName(name, [page], scan.pageCount) : name;
         outputs.push(await keep(bytes, dirname(target), own, path));

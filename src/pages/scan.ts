@@ -18,6 +18,8 @@ export interface Scan {
   sheet(number: number): Promise<Sheet>;
   /** A page at full size, in its own colour and depth. A PDF is drawn at 300 dpi. */
   samples(number: number): Promise<Samples>;
+  /** The file's own bytes, if it is coded just as `encodeHtj2k` lays a page out by default. */
+  htj2k?(): Uint8Array;
   /**
    * A PDF or TIFF of just these pages, with nothing re-encoded. Unless `decrypt` is set, a part of
    * an encrypted PDF is encrypted too, under the password that opened it.
@@ -61,7 +63,7 @@ export async function openScan(source: Source, options: { password?: string } = 
     const { format, load } = identify(file, source);
     const open = await load();
     reader = await decoding(name, () => open(file, options.password));
-    const { pageCount, encrypted = false, sheet, cut } = reader;
+    const { pageCount, encrypted = false, sheet, cut, htj2k } = reader;
     if (pageCount === 0) throw new PagesortError("EMPTY", `${name} has no pages`);
     checkLimit(name, pageCount, "pages");
     const indexOf = (number: number) => {
@@ -92,6 +94,7 @@ export async function openScan(source: Source, options: { password?: string } = 
       },
       samples: (number) =>
         decoding(pageName(number), async () => (await sheet(indexOf(number))).samples()),
+      htj2k,
       async cut(pages, { decrypt = false } = {}) {
         if (!cut) {
           throw new PagesortError("UNSUPPORTED", `${name} cannot be cut into parts`, {

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "n
 import { dirname, join } from "node:path";
 import sharp from "sharp";
 import { expect, test } from "vitest";
+import { encodeHtj2k } from "../../dist/pages/formats/jpeg2000/encode.js";
 import { pagesort, scratch } from "../support/command.js";
 import { lockedPdf, pngPage, textPdf, tiff } from "../support/pages.js";
 import { withScan } from "../support/reading.js";
@@ -65,6 +66,15 @@ test("never writes over an original, even in its own folder and under its own na
   expect(list("in")).toEqual(["a (2).j2c", "a.j2c"]);
   expect(read("in/a.j2c").equals(original)).toBe(true);
   expect(read("in/a (2).j2c").length).toBeLessThan(original.length / 2);
+});
+
+test("copies what is HTJ2K already, rather than inflate it", async () => {
+  const lossy = await withScan(await small("letter"), async (scan) =>
+    encodeHtj2k(await scan.samples(1), { step: 0.1 }),
+  );
+  const { read, run } = folderOf({ "a.j2c": lossy });
+  await run("a.j2c", "-o", "out");
+  expect(read("out/a.j2c").equals(lossy)).toBe(true);
 });
 
 test("reports what it cannot transcode, does the rest, and decrypts only when told to", async () => {

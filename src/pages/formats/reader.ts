@@ -17,6 +17,7 @@ export interface Reader {
   encrypted?: boolean;
   sheet(index: number): Promise<Picture>;
   cut?(indices: number[], decrypt: boolean): Uint8Array;
+  htj2k?(): Uint8Array;
   close?(): void;
 }
 

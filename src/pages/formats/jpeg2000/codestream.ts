@@ -18,6 +18,8 @@ const { SOC, CAP, SIZ, COD, QCD, QCC, SOT, SOD, EOC } = MARKER;
 /** TLM, PLM, PLT, CPF, CRG and COM: indexes and remarks, which no decoder needs. */
 const REMARKS = [0xff55, 0xff57, 0xff58, 0xff59, 0xff63, 0xff64];
 const [PALETTE, SRGB, GREYSCALE, SYCC] = [-1, 16, 17, 18];
+/** How many levels are written, unless others are asked for. */
+export const LEVELS = 5;
 
 export interface Range {
   start: number;

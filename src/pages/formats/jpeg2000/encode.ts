@@ -1,7 +1,7 @@
 import { asError, PagesortError } from "../../../errors.js";
 import { openFile } from "../file.js";
 import type { Samples } from "../reader.js";
-import { MARKER, readCodestream, withComponents, writeCodestream } from "./codestream.js";
+import { LEVELS, MARKER, readCodestream, withComponents, writeCodestream } from "./codestream.js";
 import { encodeHighThroughput } from "./openjph.js";
 import { readPacket, readPackets } from "./packets.js";
 
@@ -12,7 +12,7 @@ import { readPacket, readPackets } from "./packets.js";
  */
 export async function encodeHtj2k(
   samples: Samples,
-  { step, levels = 5 }: { step?: number; levels?: number } = {},
+  { step, levels = LEVELS }: { step?: number; levels?: number } = {},
 ): Promise<Uint8Array> {
   const { data, width, height, channels } = samples;
   // With no level, OpenJPH has a bit too few for black, and writes it as grey.

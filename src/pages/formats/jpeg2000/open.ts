@@ -5,7 +5,7 @@ import { type File, openFile, type Source } from "../file.js";
 import { renderer } from "../pyramid.js";
 import type { Picture, Reader } from "../reader.js";
 import { identify } from "../signatures.js";
-import { type Codestream, readCodestream } from "./codestream.js";
+import { type Codestream, LEVELS, readCodestream } from "./codestream.js";
 import { hasLevels, levelDecoder } from "./levels.js";
 import { readSamples } from "./samples.js";
 
@@ -19,7 +19,7 @@ export function openJpeg2000(file: File): Reader {
   checkLimit(file.name, size.width * size.height, "pixels on a page");
   if (!hasLevels(stream)) return { pageCount: 1, sheet: () => rarePicture(file, stream) };
   const decode = levelDecoder(file, stream);
-  const { levels, reversible } = stream.coding;
+  const { levels, reversible, highThroughput, order } = stream.coding;
   const sheet = async (): Promise<Picture> => ({
     size,
     render: renderer({
@@ -38,7 +38,8 @@ export function openJpeg2000(file: File): Reader {
       return (await readSamples(file, stream)) ?? (await rarePicture(file, stream)).samples();
     },
   });
-  return { pageCount: 1, sheet };
+  const isUsual = stream.start === 0 && highThroughput && order === "RPCL" && levels === LEVELS;
+  return { pageCount: 1, sheet, ...(isUsual && { htj2k: () => file.read(0, file.size) }) };
 }
 
 /** ImageMagick reads all the rest, but whole, in 8 bits, and rightly only on an ordinary grid. */
