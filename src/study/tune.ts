@@ -1,4 +1,5 @@
 import { PagesortError } from "../errors.js";
+import { readCorpus } from "../model/corpus.js";
 import type { Skipped } from "../model/dataset.js";
 import { runAll } from "../model/job.js";
 import type { Overrides, Settings } from "../model/settings.js";
@@ -42,6 +43,10 @@ export async function tune(
     answers: [] as Answer[],
   }));
   const sharing = groupBy(candidates, ({ settings }) => fitKey(settings));
+  // Reading one document fetches what each fit needs, so a failed download does not end hours of work.
+  const sample = { documents: material.data.documents.slice(0, 1), skipped: [] };
+  for (const [first] of sharing.values())
+    await readCorpus(sample, first!.settings, bench.executor, bench);
 
   let tests: Specimen[][] | undefined;
   let skipped: Skipped[] | undefined;

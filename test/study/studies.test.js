@@ -170,6 +170,25 @@ describe("tune", () => {
     expect(result.candidates[0].accuracy.mean).toBeLessThan(0.5);
   });
 
+  test("finds that a backbone cannot be had before it fits anything", async () => {
+    vi.stubEnv("PAGESORT_BACKBONES", scratch());
+    const executor = localPool({ jobs: 1 });
+    const tasks = new Set();
+    const run = tune(
+      await material({ data: rows(3) }),
+      (set) => settingsWith({ "image.backbone": "efficientnet-b7", ...set }),
+      { executor, onProgress: ({ task }) => tasks.add(task) },
+      { grid: { streams: [["text"], ["text", "holistic"]] } },
+    );
+    await expect(
+      run.finally(() => {
+        vi.stubEnv("PAGESORT_BACKBONES", undefined);
+        return executor.close();
+      }),
+    ).rejects.toThrow(/efficientnet_b7/);
+    expect([...tasks]).toEqual(["reading"]);
+  });
+
   test("refuses a bad setting or too large a grid before any work", async () => {
     const run = (grid) => tune(undefined, settingsWith, bench, { grid });
     await expect(run({ maxPages: [1, 0] })).rejects.toThrow(/maxPages/);
