@@ -23,11 +23,11 @@ export interface Trunk {
 /**
  * The learning half of a stream whose features are a trunk's input. Its state is the trunk's
  * weights and the head's. It starts from the pretrained weights, from an earlier model's trunk
- * under a new head, or from another stream's trunk and head.
+ * under a new head, or from another stream's trunk and, unless `newHeads`, its head.
  */
 export function withTrunk(
   trunk: Trunk,
-  { head, tune }: { head: Head; tune: Tuning },
+  { head, tune }: { head: Head; tune: Tuning & { newHeads?: boolean } },
   { fineTune, inherited }: Shared,
 ): Pick<Stream, "trains" | "fit" | "score"> {
   return {
@@ -38,7 +38,7 @@ export function withTrunk(
       const source = start ?? (await backboneWeights(trunk.backbone, { sha256: trunk.sha256 }));
       const body = weightsOf(trunk, await examples.features(0), [source]);
       const state =
-        start && !inherited
+        start && !inherited && !tune.newHeads
           ? start
           : { ...body, ...(await headOnFrozen(trunk, body, head, examples, context)) };
       if (!fineTune) return state;

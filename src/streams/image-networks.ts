@@ -27,6 +27,8 @@ const settings = frozen.settings.extend({
         .tuple([block, block])
         .refine(([first, last]) => first <= last)
         .default([9, 10]),
+      /** Whether each region first trains a head of its own on the holistic network, frozen. */
+      newHeads: z.boolean().default(false),
     })
     .prefault({}),
 });
