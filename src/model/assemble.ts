@@ -90,12 +90,15 @@ export async function assemble(
   const fixed =
     settings.threshold ?? (heldOut === "none" ? cautiousThreshold(settings.precision) : null);
   const settle = async (steps: Steps, price: number | null, metas?: typeof stacked) => {
-    const judgeAll = (cascade: Cascade) =>
-      Promise.all(
-        documents.map(({ trials }, d) =>
-          judgeTrials(trials, topped(cascade, metas?.fair[d]), classes, settings),
-        ),
-      );
+    const judgeAll = async (cascade: Cascade) => {
+      const outcomes: Outcome[] = [];
+      for (const [d, { trials }] of documents.entries()) {
+        const used = topped(cascade, metas?.fair[d]);
+        const { scores, ...outcome } = await judgeTrials(trials, used, classes, settings);
+        outcomes.push(outcome);
+      }
+      return outcomes;
+    };
     const stagesAt = (at: number) => placeExits(steps, settings.cascade ? price : null, at);
     const cascade = await settleThreshold(stagesAt, judgeAll, { ...settings, threshold: fixed });
     return { cascade: topped(cascade, metas?.meta), outcomes: await judgeAll(cascade) };
