@@ -133,6 +133,26 @@ test("a model from far fewer examples is asked about, and a second service is re
   await expect(start("-m", model)).rejects.toThrow(`another service is running on ${out}`);
 });
 
+test("a class that had chains can be renamed", async () => {
+  const { start, examples } = firstRelease();
+  rmSync(examples, { recursive: true });
+  const texts = { bill: "total due", note: "dear friend" };
+  for (const [name, text] of Object.entries(texts)) {
+    mkdirSync(join(examples, name), { recursive: true });
+    for (const word of ["north", "south", "west"])
+      writeFileSync(join(examples, name, `${word}.txt`), `${text} ${word}`);
+  }
+  const chained = join(scratch(), "chained.pagesort");
+  const chains = ["--streams", "keywords", "--set", 'keywords.chains={"bill":["total due"]}'];
+  await pagesort(["train", examples, "-o", chained, "-j", "1", ...chains]);
+  renameSync(join(examples, "bill"), join(examples, "invoice"));
+  const service = await start("-m", chained);
+  await service.call("POST", "/v1/review/training");
+  await expect
+    .poll(async () => (await service.get("/v1/review")).training, PATIENT)
+    .toMatchObject({ state: "asking", vanishing: ["bill"] });
+});
+
 test("a batch that can be read at last is cut before it is filed", async () => {
   const cwd = scratch();
   const [inbox, out] = [join(cwd, "in"), join(cwd, "out")];

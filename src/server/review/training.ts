@@ -1,6 +1,9 @@
 import { asError, PagesortError } from "../../errors.js";
 import { sortAgain } from "../../filing/refile.js";
+import type { Dataset } from "../../model/dataset.js";
 import { learn, settingsFor } from "../../model/learn.js";
+import type { Settings } from "../../model/settings.js";
+import { folded } from "../../model/spelling.js";
 import type { Stored } from "../../model/stored.js";
 import { sum } from "../../stats/metrics.js";
 import type { Desk } from "./desk.js";
@@ -33,11 +36,17 @@ export function trainer({ engine, journal, shelf, examples, settings, defaults }
     return training;
   }
 
-  /** A fine-tuned model keeps its networks and gets new heads, which takes minutes rather than hours. */
-  function nextSettings() {
+  /**
+   * A fine-tuned model keeps its networks and gets new heads, which takes minutes rather than hours.
+   * A class that has gone takes its chains with it.
+   */
+  function nextSettings({ documents }: Dataset): Settings {
     const own = settings();
     const tuned = own.fineTune || own.inherited;
-    return tuned ? settingsFor({ from: shelf.pathOf(engine.stored!.hash) }) : own;
+    const next = tuned ? settingsFor({ from: shelf.pathOf(engine.stored!.hash) }) : own;
+    const classes = new Set(documents.map(({ label }) => folded(label)));
+    const kept = Object.entries(next.keywords.chains).filter(([name]) => classes.has(folded(name)));
+    return { ...next, keywords: { ...next.keywords, chains: Object.fromEntries(kept) } };
   }
 
   function checkFree() {
@@ -91,7 +100,7 @@ export function trainer({ engine, journal, shelf, examples, settings, defaults }
       return begin(async (signal) => {
         const started = new Date().toISOString();
         const dataset = await readExamples(examples, engine.stored?.model.classes ?? []);
-        const { stored, skipped } = await learn(dataset, nextSettings(), engine.executor, {
+        const { stored, skipped } = await learn(dataset, nextSettings(dataset), engine.executor, {
           password: defaults.password,
           signal,
           onProgress(progress) {
