@@ -57,7 +57,7 @@ export async function protocol(
         .slice(0, size)
         .map((member, i) => (i < validate ? { ...member, validation: true } : member)),
     );
-    const train = [...drawn, ...validation].sort((a, b) => (a.sha256 < b.sha256 ? -1 : 1));
+    const train = [...drawn, ...validation];
     const groups = new Set(train.map(({ group }) => group));
     const seen = material.test
       ? []

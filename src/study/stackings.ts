@@ -10,7 +10,7 @@ import { fitStreams } from "../model/train.js";
 import { mapValues } from "../nn/network.js";
 import type { Answer } from "./evaluate.js";
 import { countParameters } from "./parameters.js";
-import type { Bench, Specimen } from "./trial.js";
+import { type Bench, byHash, type Specimen } from "./trial.js";
 
 /** Streams that have been fitted, and what they say of documents that they were not fitted to. */
 export interface Viewing {
@@ -24,7 +24,7 @@ export async function viewTest(
   { executor, signal, onProgress }: Bench,
 ): Promise<Viewing & { seconds: number }> {
   const start = performance.now();
-  const fitted = await fitStreams(train, settings, executor, { signal, onProgress });
+  const fitted = await fitStreams(byHash(train), settings, executor, { signal, onProgress });
   const viewed = test.map((example) => ({
     example,
     label: fitted.classes.indexOf(example.label),

@@ -103,6 +103,10 @@ export async function readMaterial(
   };
 }
 
+/** The order in which `train` has its examples. The same order gives the same fits, and finds their checkpoints. */
+export const byHash = <Item extends Example>(examples: Item[]) =>
+  examples.toSorted((a, b) => (a.sha256 < b.sha256 ? -1 : 1));
+
 /**
  * Trains on some examples just as `train` does, and scores the model on other documents just as `eval`
  * does. Features come from the cache.
@@ -113,7 +117,7 @@ export async function trial(
   { executor, ...options }: Bench,
 ) {
   const start = performance.now();
-  const stored = storeModel(await trainModel(train, settings, executor, options));
+  const stored = storeModel(await trainModel(byHash(train), settings, executor, options));
   const trainingSeconds = (performance.now() - start) / 1000;
   const dataset = { documents: test, skipped: [] };
   const scored = await evaluate({ stored, executor }, dataset, options);

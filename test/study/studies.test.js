@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
-import { settingsFor } from "../../dist/model/learn.js";
+import { learn, settingsFor } from "../../dist/model/learn.js";
+import { cacheFolder } from "../../dist/nn/cache.js";
 import { localPool } from "../../dist/run/local.js";
 import { sum } from "../../dist/stats/metrics.js";
 import { pretrainedStream } from "../../dist/streams/wavelet/pretrained.js";
@@ -230,6 +231,22 @@ describe("ablate", () => {
     expect(streams.text.calibrated.calibrationError).toBeLessThan(
       streams.text.uncalibrated.calibrationError,
     );
+  });
+
+  test("takes up the networks that train left in the cache", async () => {
+    const folder = scratch();
+    const [data, val] = [join(folder, "data"), join(folder, "val")];
+    const kinds = ["form", "letter"];
+    await writeExamples(data, { kinds, count: 2, dpi: 30 });
+    await writeExamples(val, { kinds, count: 2, dpi: 30, firstSeed: 7 });
+    const set = { "wavelet.page": [256, 320], "wavelet.epochs": 2 };
+    const chosen = settingsFor({ recipe: "dwt-compcnn", set });
+    const saved = () => readdirSync(join(cacheFolder("features"), "checkpoints"));
+    await learn(data, chosen, bench.executor, { val });
+    const before = saved();
+    expect(before).toHaveLength(1);
+    await ablate(await listMaterial({ data, val, test: val }), chosen, bench);
+    expect(saved()).toEqual(before);
   });
 
   test("scores each document once without a test set, and refuses a stream that does not run", async () => {
