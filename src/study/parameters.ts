@@ -8,18 +8,20 @@ import { sum } from "../stats/metrics.js";
 export interface Parameters {
   /** All the numbers that each stream has learned, and a meta-classifier's under `meta`. */
   learned: Record<string, number>;
-  /** The weights of each network that the streams stand on. */
+  /** The weights of each frozen network that the streams stand on. */
   pretrained: Record<string, number>;
-  /** A fine-tuned network replaces pretrained weights, so there this is an upper bound. */
   total: number;
 }
 
 export function countParameters(model: Pick<Model, "learned" | "streams" | "summary">): Parameters {
-  const learned = mapValues(model.streams, (_, name) =>
-    sum(Object.values(model.learned[name]!.state).map(({ data }) => data.length)),
-  );
+  const learned = mapValues(model.streams, (_, name) => {
+    const { trainedOn, ...state } = model.learned[name]!.state;
+    return sum(Object.values(state).map(({ data }) => data.length));
+  });
   for (const { parameters } of model.summary.runs.meta ?? []) learned.meta = parameters.total;
   const backbones = Object.values(model.streams)
+    // A stream whose features are a backbone's input holds that whole network among what it learned.
+    .filter(({ extractor }) => extractor.gives !== "pixels" && extractor.gives !== "tokens")
     .flatMap(({ extractor }) => Object.values(extractor))
     .map((value) => (value as { name?: string } | null)?.name ?? "")
     .filter((name): name is BackboneName => Object.hasOwn(BACKBONES, name));

@@ -39,9 +39,12 @@ function accuracySections(accuracies: Resolutions["result"]["accuracies"]): Sect
   );
   const chart: Chart = (Plot) => ({
     subtitle: "Validation accuracy by resolution",
-    color: { legend: true },
+    color: { type: "categorical", legend: true },
+    x: { ticks: Math.min(5, ...accuracies.map(({ curve }) => curve.length)), tickFormat: "d" },
     y: shareAxis("right", [0, 1]),
-    marks: [Plot.line(epochs, { x: "epoch", y: "accuracy", stroke: "name" })],
+    marks: [
+      Plot.line(epochs, { x: "epoch", y: "accuracy", z: "name", stroke: "name", marker: "dot" }),
+    ],
   });
   const rows = accuracies.map(({ resolution, band, curve, kept, ...found }) => [
     NAMES[resolution]!,
