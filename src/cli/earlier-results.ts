@@ -67,7 +67,7 @@ async function* csvEntries(path: string, header: string, refuse: Refuse) {
     if (headed && /^[\da-f]{64}$/.test(model)) {
       const error = errorIn(cells[columns.indexOf("error")]!);
       yield { line, file: unmarked(cells[0]!), model, error };
-    } else if (line === header) headed = true;
+    } else if (cells.join() === header) headed = true;
     else if (headed || header.startsWith(line)) yield number;
     else throw refuse(`does not start with the columns that this run writes, ${header}`);
   }
@@ -87,7 +87,7 @@ async function* csvRows(path: string) {
   for await (const { record, raw, info } of pipeline(createReadStream(path), parser, () => {})) {
     const line = withoutZeros(raw.replace(/^\ufeff|[\r\n]+$/g, ""));
     const cells = (record as string[]).map(withoutZeros);
-    if (line !== "") yield { cells, line, number: info.lines as Torn };
+    if (/[^\s,]/.test(line)) yield { cells, line, number: info.lines as Torn };
   }
 }
 

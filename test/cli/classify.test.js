@@ -269,9 +269,12 @@ describe("earlier results in CSV", () => {
     }
   });
 
-  test("may have Windows' line ends, empty rows and no byte order mark", async () => {
+  test("may have Windows' line ends, quoted headings, empty rows and no byte order mark", async () => {
     const { earlier } = await resume(
-      `${header}\n\n${row("a")}\n${row("b")}`.replaceAll("\n", "\r\n"),
+      `${header.replace(/\w+/g, '"$&"')}\n\n${row("a")} \n,,,\n${row("b")}`.replaceAll(
+        "\n",
+        "\r\n",
+      ),
     );
     expect(earlier).toEqual({ done: 2, failed: 0 });
     expect(text("earlier")).toBe(`\ufeff${header}\n${row("a")}${row("b")}`);
