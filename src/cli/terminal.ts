@@ -46,9 +46,16 @@ export const tellError = ({ message, code }: ErrorReport) => tell(`${message} [$
 
 const QUIET_FOR = process.stderr.isTTY ? 300 : 3000;
 let shown: { task: string; since: number; total?: number | null; bar?: SingleBar } | undefined;
+/** Networks train side by side. The first to report keeps the bar until it is done, or falls silent. */
+let followed = { task: "", until: 0 };
+const SILENCE = 60_000;
 
 /** A bar with the time left, once a task has lasted a moment. Into a log, it is a line now and then. */
 export function showProgress({ task, done, total }: Progress): void {
+  if (task.startsWith("training ")) {
+    if (task !== followed.task && Date.now() < followed.until) return;
+    followed = { task, until: done === total ? 0 : Date.now() + SILENCE };
+  }
   if (shown?.task !== task) {
     endProgress();
     shown = { task, since: Date.now() };
