@@ -119,6 +119,12 @@ export async function readCorpus(
       for (const { file } of same.slice(1)) skip(file, `is a copy of ${same[0]!.file}`);
     }
   }
+  const unusable = (problem: string) =>
+    new PagesortError("BAD_DATA", problem, { remedy: `for one, ${skipped.at(-1)?.reason}` });
+  if (examples.every((example) => example.validation))
+    throw unusable(`none of the ${dataset.documents.length} examples can be used`);
+  if (options.validation && !examples.some((example) => example.validation))
+    throw unusable("nothing in the validation set can be used");
   const groups = nearDuplicates(examples.map(({ pages }) => pages.map((page) => page.fingerprint)));
   return { examples: examples.map((example, i) => ({ ...example, group: groups[i]! })), skipped };
 }

@@ -97,19 +97,6 @@ export async function learn(
     ...options,
     validation,
   });
-  if (validation && !examples.some((example) => example.validation)) {
-    throw new PagesortError("BAD_DATA", `nothing in ${options.val} can be used for validation`, {
-      remedy: `for one, ${skipped.at(-1)?.reason}`,
-    });
-  }
-  if (examples.every((example) => example.validation)) {
-    const first = skipped.at(-1)?.reason;
-    throw new PagesortError(
-      "BAD_DATA",
-      `none of the ${dataset.documents.length} examples can be used`,
-      { remedy: `for one, ${first}` },
-    );
-  }
   return { stored: storeModel(await trainModel(examples, settings, executor, options)), skipped };
 }
 

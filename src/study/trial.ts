@@ -34,10 +34,6 @@ export async function readSpecimens(
   bench: Bench & { validation?: Dataset },
 ): Promise<{ specimens: Specimen[]; skipped: Skipped[] }> {
   const { examples, skipped } = await readCorpus(dataset, settings, bench.executor, bench);
-  if (examples.every(({ validation }) => validation)) {
-    const problem = `none of the ${dataset.documents.length} documents can be used`;
-    throw new PagesortError("BAD_DATA", problem, { remedy: `for one, ${skipped.at(-1)?.reason}` });
-  }
   const sources = new Map(
     [...dataset.documents, ...(bench.validation?.documents ?? [])].map(({ source }) => [
       source.name,
@@ -91,11 +87,6 @@ export async function readMaterial(
   bench: Bench,
 ) {
   const { specimens, skipped } = await readSpecimens(data, settings, { ...bench, validation });
-  if (validation && !specimens.some((specimen) => specimen.validation)) {
-    throw new PagesortError("BAD_DATA", "nothing in the validation set can be used", {
-      remedy: `for one, ${skipped.at(-1)?.reason}`,
-    });
-  }
   return {
     specimens: specimens.filter((specimen) => !specimen.validation),
     validation: specimens.filter((specimen) => specimen.validation),

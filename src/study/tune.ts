@@ -46,7 +46,9 @@ export async function tune(
   // Reading one document fetches what each fit needs, so a failed download does not end hours of work.
   const sample = { documents: material.data.documents.slice(0, 1), skipped: [] };
   for (const [first] of sharing.values())
-    await readCorpus(sample, first!.settings, bench.executor, bench);
+    await readCorpus(sample, first!.settings, bench.executor, bench).catch((error) => {
+      if (error.code !== "BAD_DATA") throw error;
+    });
 
   let tests: Specimen[][] | undefined;
   let skipped: Skipped[] | undefined;

@@ -23,11 +23,6 @@ export async function readPatterns(
 ) {
   const dataset = await readDataset(data);
   const { examples, skipped } = await readCorpus(dataset, settings, executor, options);
-  if (examples.length === 0) {
-    throw new PagesortError("BAD_DATA", `${data} has no page with a layout`, {
-      remedy: `for one, ${skipped.at(-1)?.reason}`,
-    });
-  }
   const load = loader();
   const patternOf = ({ features }: ReadPage) => {
     const named = Object.entries(load(features.layout!)).map(([name, { data }]) => [name, data]);
