@@ -68,5 +68,11 @@ export const CELLS = [
     ...via("library", {}),
     ...via("http", {}),
   ]),
-  ...cells("compare", {}, [{ pages: 4 }, ...SHARP, {}, MANY, { pages: 4000 }]),
+  ...cells("compare", {}, [
+    { pages: 4 },
+    ...SHARP,
+    {},
+    { ...MANY, options: { permutations: 99 } },
+    { pages: 4000 },
+  ]),
 ].sort((a, b) => Number(a.pages > 400) - Number(b.pages > 400));
