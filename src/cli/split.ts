@@ -4,7 +4,7 @@ import type { CutOptions, Split } from "../filing/split.js";
 import type { Executor, Watching } from "../model/job.js";
 import { percent } from "../study/report/wording.js";
 import { type ModelFlags, withModelOptions } from "./options.js";
-import { print, tell, visible } from "./terminal.js";
+import { print, tellError, visible } from "./terminal.js";
 import { setExitStatus, withWorkers } from "./work.js";
 
 export type CutFlags = Pick<CutOptions, "separator" | "sides">;
@@ -70,7 +70,7 @@ async function run(paths: string[], flags: Flags, executor: Executor, watching: 
   for await (const result of inParallel(files, attempt, { width: executor.width })) {
     if ("error" in result) failed++;
     if (flags.json) await print(JSON.stringify(result));
-    else if ("error" in result) tell(`${result.error.message} [${result.error.code}]`);
+    else if ("error" in result) tellError(result.error);
     else await print(toText(result));
   }
   setExitStatus(files.length - failed, failed);

@@ -1,4 +1,5 @@
 import { bestGuess, type Classified } from "../../model/classify.js";
+import { groupBy } from "../../stats/groups.js";
 
 export interface Doubt {
   id: string;
@@ -66,11 +67,8 @@ export function inOrder<Item extends Doubt>(
     ),
   );
   const rank = (doubt: Item) => turns.get(doubt) ?? (doubt.doubtfulCut ? -1 : doubt.result ? 2 : 1);
-  const groups = new Map<string, Item[]>();
-  for (const doubt of sortedBy(doubts, rank)) {
-    const key = doubt.doubtfulCut ? `cut ${doubt.id}` : groupOf(doubt.id);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(doubt);
-  }
+  const groups = groupBy(sortedBy(doubts, rank), ({ id, doubtfulCut }) =>
+    doubtfulCut ? `cut ${id}` : groupOf(id),
+  );
   return [...groups.values()].sort((a, b) => rank(a[0]!) - rank(b[0]!) || b.length - a.length);
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { PagesortError } from "../../errors.js";
 import { type Tensors, tensor } from "../../nn/tensor.js";
 import type { Box } from "../../pages/page.js";
+import { groupBy } from "../../stats/groups.js";
 import { normalise } from "../../stats/vectors.js";
 import { byClass } from "../by-class.js";
 import { fitHead, scoreHead } from "../head.js";
@@ -69,9 +70,7 @@ export function findChains(features: Tensors, state: Tensors): (ClassChain & { b
  * chains that start with one of the page's words are tried, so more classes add little time.
  */
 function finder(chains: Chain[]): (page: Indexed) => Float32Array {
-  const starting = new Map<string, number[]>();
-  for (const [k, { words }] of chains.entries())
-    starting.get(words[0]!)?.push(k) ?? starting.set(words[0]!, [k]);
+  const starting = groupBy([...chains.keys()], (k) => chains[k]!.words[0]!);
   return (page) => {
     const found = new Float32Array(chains.length + 1).fill(1, -1);
     for (const word of page.places.keys()) {
